@@ -1,0 +1,3 @@
+find_package(GTest REQUIRED)
+
+triga_test(base NEEDS triga_base)
