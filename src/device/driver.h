@@ -1,0 +1,118 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "base/named_enum.h"
+#include "base/thread_pool.h"
+#include "device/buffer.h"
+#include "device/cache.h"
+#include "ir/graph.h"
+
+// The one interface between a session and any device, the CPU included.
+//
+// A *region* is a Graph with no dynamic node whose outputs are distinct, and each written by one of its nodes. It is
+// prepared once, bound once for each set of input shapes, and then run. A failure of the device itself is a kDevice
+// error, after which the session may move the work elsewhere; any other error is the caller's to see.
+namespace triga {
+
+TRIGA_NAMED_ENUM(DeviceKind, kCpu, kGpu, kNpu, kOther)
+TRIGA_NAMED_ENUM(PerformanceMode, kDefault, kPowerSaving, kSustained, kBurst)
+TRIGA_NAMED_ENUM(Priority, kLow, kNormal, kHigh)
+
+struct DeviceInfo {
+  std::string name;  ///< As users list it: "cpu", "opencl:1".
+  DeviceKind kind = DeviceKind::kOther;
+  bool available = true;
+  std::string reason;      ///< If not available: the cause and the remedy.
+  std::string hardware;    ///< With `version`, everything on which saved regions depend.
+  std::string version;     ///< Of the driver and what lies under it.
+  bool automatic = false;  ///< Whether Triga may choose it when the user lists no devices.
+};
+
+/// A driver's own options, without the "DEVICE." in front. A driver refuses a key that it does not know.
+using DriverOptions = std::map<std::string, std::string>;
+
+struct PrepareOptions {
+  /// What Save gave for the same region, hardware and version, already verified; or nothing. A driver that cannot use
+  /// it throws kDevice, and is then asked again without.
+  Blob saved;
+  ThreadPool& threads;  ///< Lent for this call. Runs get a pool of the same size.
+  const Cache& cache;   ///< For what is not tied to one region, such as compiled programs.
+  bool allow_fp16 = false;
+  PerformanceMode performance = PerformanceMode::kDefault;
+  Priority priority = Priority::kNormal;
+};
+
+/// One kernel's part in a profiled run.
+struct KernelTime {
+  std::string kernel;           ///< The driver's name for what ran: "conv winograd 4x4".
+  std::vector<Origin> origins;  ///< The user's nodes that it computed.
+  double seconds = 0;
+  double operations = 0;  ///< Multiplications and additions of the plain algorithm, or 0.
+};
+
+/// Where a region's input or output lies.
+struct Location {
+  std::byte* data = nullptr;       ///< Aligned for the tensor's type.
+  const Buffer* buffer = nullptr;  ///< The buffer that `data` points into; null for a caller's plain memory.
+};
+
+struct RunContext {
+  std::span<const Location> inputs;
+  std::span<const Location> outputs;  ///< None overlaps an input or another output.
+  std::byte* scratch;                 ///< scratch_bytes() on a cache line. Its contents do not last between runs.
+  ThreadPool& threads;
+  const Cancellation& cancellation;
+  std::vector<KernelTime>* profile = nullptr;  ///< If set, the driver appends to it.
+};
+
+/// A region with actual shapes. One thread uses it at a time, and it must not outlive its PreparedRegion.
+class BoundRegion {
+ public:
+  virtual ~BoundRegion() = default;
+
+  virtual std::span<const Shape> output_shapes() const = 0;
+  virtual size_t scratch_bytes() const { return 0; }
+  /// The part of the scratch that no plan could save: the largest sum of the driver's tensors alive at once.
+  virtual size_t peak_live_bytes() const { return scratch_bytes(); }
+
+  /// Returns when the outputs are written. Never changes the inputs, so a failed run can be repeated elsewhere.
+  virtual void Run(const RunContext& context) = 0;
+};
+
+/// A region with its weights packed or its program compiled. Safe to share between threads.
+class PreparedRegion {
+ public:
+  virtual ~PreparedRegion() = default;
+
+  /// `inputs` have known shapes, and data where ShapeResolver::NeedsValue says so. Repacks nothing.
+  virtual std::unique_ptr<BoundRegion> Bind(std::span<const TensorView> inputs) const = 0;
+
+  /// Pieces that, joined, let a later Prepare skip its work. None if there is nothing worth keeping.
+  virtual std::vector<Blob> Save() const { return {}; }
+};
+
+/// One device. Safe to share between threads, and must outlive its regions.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  virtual DeviceInfo Describe() const = 0;
+
+  /// For each node of `graph`, why the device cannot run it, or an empty string if it can. The answers for dynamic
+  /// nodes are ignored. Reads no large constant.
+  virtual std::vector<std::string> Refusals(const Graph& graph) const = 0;
+
+  virtual std::unique_ptr<PreparedRegion> Prepare(std::shared_ptr<const Graph> region,
+                                                  const PrepareOptions& options) const = 0;
+
+  /// Memory for a tensor at the boundary of this device's regions, which the device can reach without a copy.
+  virtual std::shared_ptr<Buffer> Allocate(size_t size) const { return AllocateHostBuffer(size); }
+};
+
+}  // namespace triga
