@@ -1,3 +1,3 @@
 find_package(GTest REQUIRED)
 
-triga_test(base NEEDS triga_base)
+triga_add_folders()

@@ -1,0 +1,1 @@
+triga_module(device NEEDS triga_ir)

@@ -1,0 +1,1 @@
+triga_module(ir HOT NEEDS triga_base)
