@@ -21,6 +21,7 @@ class Builder {
 
   /// The user's nodes that the following nodes stand for.
   void SetOrigins(std::vector<Origin> origins) { origins_ = std::move(origins); }
+  const std::vector<Origin>& origins() const { return origins_; }
 
   TensorId Input(std::string name, DType dtype, const Shape& shape);
 
