@@ -13,4 +13,13 @@ void Cancellation::CheckSlowly() const {
   if (Now() >= deadline_) Fail(ErrorCode::kCancelled, "the run passed its deadline");
 }
 
+void Cancellation::Poll() const {
+  constexpr double kInterval = 0.1;
+  const double now = Now();
+  if (now < next_poll_) return;
+  const bool due = next_poll_ != 0;
+  next_poll_ = now + kInterval;
+  if (due && poll_(poll_context_)) Fail(ErrorCode::kCancelled, "the run was interrupted");
+}
+
 }  // namespace triga

@@ -17,16 +17,36 @@ class Cancellation {
   void SetDeadline(double time) { deadline_ = time; }
   double deadline() const { return deadline_; }
 
-  /// Throws kCancelled once cancelled or past the deadline.
+  /// Has Check ask `wants_stop` about ten times a second, for a caller that cannot use a second thread.
+  void SetPoll(bool (*wants_stop)(void* context), void* context) {
+    poll_ = wants_stop;
+    poll_context_ = context;
+  }
+
+  /// Forgets Cancel and the deadline, for another run.
+  void Reset() {
+    cancelled_.store(false, std::memory_order_relaxed);
+    deadline_ = next_poll_ = 0;
+  }
+
+  /// Throws kCancelled once cancelled or past the deadline. Only the thread that began the run may call it.
   void Check() const {
     if (cancelled_.load(std::memory_order_relaxed) || deadline_ != 0) CheckSlowly();
+    if (poll_ != nullptr && ++checks_ % kChecksPerClockRead == 0) Poll();
   }
 
  private:
+  static constexpr uint32_t kChecksPerClockRead = 8;
+
   void CheckSlowly() const;
+  void Poll() const;
 
   std::atomic<bool> cancelled_ = false;
   double deadline_ = 0;
+  bool (*poll_)(void*) = nullptr;
+  void* poll_context_ = nullptr;
+  mutable uint32_t checks_ = 0;
+  mutable double next_poll_ = 0;
 };
 
 }  // namespace triga

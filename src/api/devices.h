@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/session.h"
+
+// The drivers of this build.
+namespace triga {
+
+/// Options as users write them: the key is "DEVICE.KEY".
+using DeviceOptions = std::map<std::string, std::string>;
+
+/// Every device that this build knows, available or not, in the order in which Triga would choose them.
+std::vector<DeviceInfo> ListDevices(const DeviceOptions& options = {});
+
+/// Opens one device, such as "cpu" or "opencl:1". Throws kInvalidArgument if there is none of that name, and kDevice,
+/// with the cause and the remedy, if it is not available.
+std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOptions& options = {});
+
+/// Opens the devices of a user's list, or those that Triga chooses if it is empty. One that is not available is logged
+/// and passed over, unless none is left.
+Drivers OpenDevices(const std::vector<std::string>& names, const DeviceOptions& options = {});
+
+}  // namespace triga
