@@ -26,3 +26,7 @@ add_link_options(-Wl,--gc-sections)
 if(TRIGA_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
+
+# The build tree is laid out as an installation is, so the library finds trigad and the drivers in the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
