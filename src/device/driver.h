@@ -32,6 +32,18 @@ struct DeviceInfo {
   std::string hardware;    ///< With `version`, everything on which saved regions depend.
   std::string version;     ///< Of the driver and what lies under it.
   bool automatic = false;  ///< Whether Triga may choose it when the user lists no devices.
+  std::string vendor;
+  std::string library_version;       ///< Of the vendor's library under the driver, if there is one.
+  std::string core_version;          ///< Of the kernel driver or the firmware.
+  std::vector<std::string> targets;  ///< The chips that it compiles for, given the option `target`.
+  int concurrency = 0;               ///< How many runs it does at once without slowing them, or 0 for any number.
+  bool emulated = false;             ///< Its times say nothing about a real device.
+  bool plug_in = false;              ///< Written against triga/driver.h.
+  bool isolated = false;             ///< In another process.
+  bool fixed_shapes = false;         ///< It refuses nodes whose shapes are not yet known.
+  bool always_fp16 = false;          ///< It computes float32 in fp16, allowed or not.
+  bool saves_programs = false;       ///< Save holds the weights too, and Prepare checks it as untrusted input.
+  bool offline_only = false;         ///< It has no compiler, so Prepare needs `saved`.
 };
 
 /// A driver's own options, without the "DEVICE." in front. A driver refuses a key that it does not know.
@@ -85,6 +97,12 @@ class BoundRegion {
   virtual void Run(const RunContext& context) = 0;
 };
 
+/// The shapes that one input of a prepared region may have.
+struct ShapeRange {
+  Shape least;
+  Shape most;
+};
+
 /// A region with its weights packed or its program compiled. Safe to share between threads.
 class PreparedRegion {
  public:
@@ -95,6 +113,9 @@ class PreparedRegion {
 
   /// Pieces that, joined, let a later Prepare skip its work. None if there is nothing worth keeping.
   virtual std::vector<Blob> Save() const { return {}; }
+
+  /// One for each input, or none if the device sets no bounds. Outside them Bind throws kDevice.
+  virtual std::vector<ShapeRange> InputRanges() const { return {}; }
 };
 
 /// One device. Safe to share between threads, and must outlive its regions.
