@@ -58,12 +58,17 @@ FileWriter::~FileWriter() {
 }
 
 void FileWriter::Write(Bytes bytes) {
+  Overwrite(size_, bytes);
+  size_ += bytes.size();
+}
+
+void FileWriter::Overwrite(size_t offset, Bytes bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
+    const ssize_t written = pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (written < 0 && errno == EINTR) continue;
     if (written < 0) FailWithErrno("write", path_);
     bytes = bytes.subspan(written);
-    size_ += written;
+    offset += written;
   }
 }
 

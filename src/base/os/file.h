@@ -17,6 +17,8 @@ class FileWriter {
   ~FileWriter();
 
   void Write(Bytes bytes);
+  /// Replaces bytes that have been written.
+  void Overwrite(size_t offset, Bytes bytes);
   size_t size() const { return size_; }
 
   /// `durable` waits for the disk, so that the file also survives a power cut.
