@@ -1,0 +1,5 @@
+triga_module(samples NEEDS triga_ir)
+if(TRIGA_WITH_COMPILER)
+  target_link_libraries(triga_samples PRIVATE triga_onnx)
+  target_compile_definitions(triga_samples PRIVATE TRIGA_READS_ONNX)
+endif()

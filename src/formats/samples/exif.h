@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/blob.h"
+
+namespace triga::samples {
+
+/// How the pixels that a camera stored become the picture as it is shown: first transpose, then mirror.
+struct Orientation {
+  bool transposed = false;
+  bool mirrored = false;     ///< Left to right.
+  bool upside_down = false;  ///< Top to bottom.
+};
+
+/// What the EXIF data of a JPEG or PNG file says. Upright if there is none, or it is damaged.
+Orientation ReadOrientation(Bytes file);
+
+}  // namespace triga::samples

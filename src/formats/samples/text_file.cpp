@@ -1,0 +1,33 @@
+#include "formats/samples/text_file.h"
+
+#include "base/error.h"
+#include "base/os/file.h"
+#include "base/text.h"
+
+namespace triga::samples {
+
+std::vector<Line> ReadLines(const std::string& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const Blob file = os::MapFile(path);
+  if (file.size() > kMaxTextBytes) Fail(ErrorCode::kLimit, "{}: a text file has at most {} bytes", path, kMaxTextBytes);
+  std::string_view text(reinterpret_cast<const char*>(file.bytes().data()), file.size());
+  if (text.find('\0') != std::string_view::npos) InvalidArgument("{}: not UTF-8 text; save it as that", path);
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+
+  std::vector<Line> lines;
+  size_t number = 0;
+  for (const std::string_view line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    ++number;
+    if (!Trim(line).empty()) lines.push_back({number, std::string(Trim(line))});
+  }
+  return lines;
+}
+
+std::vector<std::string> ReadLabels(const std::string& path) {
+  std::vector<std::string> labels;
+  for (Line& line : ReadLines(path)) labels.push_back(std::move(line.text));
+  if (labels.empty()) InvalidArgument("{}: there are no labels in it", path);
+  return labels;
+}
+
+}  // namespace triga::samples
