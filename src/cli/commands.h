@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/support/command.h"
+
+// Each is defined in the file of its name, under commands/ or, if it needs the compiler, under host/.
+namespace triga::cli {
+
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeInspectCommand();
+std::unique_ptr<Command> MakeBenchCommand();
+std::unique_ptr<Command> MakeDevicesCommand();
+
+}  // namespace triga::cli

@@ -1,0 +1,19 @@
+#include "cli/commands.h"
+
+namespace triga::cli {
+namespace {
+
+constexpr CommandEntry kCommands[] = {
+    {"run", "Run a model on arrays or pictures", MakeRunCommand},
+    {"inspect", "Show a model's inputs, outputs, operators, memory and placement", MakeInspectCommand},
+    {"bench", "Time a model's start-up and its steady runs", MakeBenchCommand},
+    {"devices", "List the devices, and say why any is not available", MakeDevicesCommand},
+};
+
+}  // namespace
+}  // namespace triga::cli
+
+int main(int count, char** arguments) {
+  return triga::cli::RunProgram("triga", "Runs a neural network on a device's CPU, GPU and NPU together.",
+                                triga::cli::kCommands, {arguments, static_cast<size_t>(count)});
+}
