@@ -1,0 +1,42 @@
+#!/bin/sh
+# Installs what one kind of work needs on Debian 12, if it is missing: tools/install.sh build|test|lint|arm|libc++
+set -eu
+cd "$(dirname "$0")/.."
+
+debian() {
+  missing=
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing="$missing $package"
+  done
+  [ -n "$missing" ] || return 0
+  echo "Installing$missing" >&2
+  as_root=
+  [ "$(id -u)" = 0 ] || as_root=sudo
+  $as_root apt-get update -qq
+  # shellcheck disable=SC2086
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null
+}
+
+python() {
+  [ -x .venv/bin/pip ] || python3 -m venv .venv
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+case "$1" in
+  build)
+    debian g++ cmake ninja-build ccache python3-dev python3-venv dataset-fashion-mnist \
+      flatbuffers-compiler libcli11-dev libflatbuffers-dev libfmt-dev libgtest-dev libhwy-dev libprotozero-dev \
+      libseccomp-dev libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
+    python --constraint tools/requirements.txt nanobind numpy pillow
+    ;;
+  test)
+    debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd
+    python --requirement tools/requirements.txt
+    ;;
+  lint)
+    debian clang-format-19 clang-tidy-19
+    python --requirement tools/requirements.txt
+    ;;
+  arm) debian g++-aarch64-linux-gnu qemu-user ;;
+  libc++) debian clang-19 libc++-19-dev libc++abi-19-dev ;;
+esac

@@ -1,0 +1,85 @@
+"""Checks that includes follow the layers of docs/architecture.md, and that system calls stay in src/base/os."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from sources import ROOT, all_sources, includes
+
+PUBLIC = "include/triga"
+SYSTEM_HOME = "src/base/os"
+
+# What each folder may include besides itself, and with that whatever those may. The longest matching folder counts.
+LAYERS: dict[str, tuple[str, ...]] = {
+    PUBLIC: (),
+    "src/base": (),
+    "src/ir": ("src/base",),
+    "src/formats/onnx": ("src/ir",),
+    "src/formats/package": ("src/ir",),
+    "src/formats/samples": ("src/formats/onnx",),
+    "src/formats/tflite": ("src/ir",),
+    "src/passes": ("src/ir",),
+    "src/device": ("src/ir", PUBLIC),
+    "src/drivers/cpu": ("src/device",),
+    "src/drivers/opencl": ("src/device",),
+    "src/drivers/reference": ("src/device",),
+    "src/isolation": ("src/device", "src/formats/package"),
+    "src/runtime": ("src/device", "src/formats/package"),
+    "src/compiler": ("src/runtime", "src/passes", "src/formats/samples", "src/formats/tflite"),
+    "src/analysis": ("src/runtime",),
+    "src/api": (
+        "src/analysis",
+        "src/compiler",
+        "src/isolation",
+        "src/drivers/cpu",
+        "src/drivers/opencl",
+        "src/drivers/reference",
+    ),
+    "src/cli": ("src/api",),
+    "python": (PUBLIC,),
+    "examples": (PUBLIC,),
+}
+UNRESTRICTED = ("tests", "bench")
+SYSTEM_HEADER = re.compile(
+    r"(sys|linux|asm|net|netinet|arpa)/.*|(unistd|fcntl|dlfcn|link|dirent|poll|pthread|sched|spawn|seccomp|signal)\.h|csignal"
+)
+
+
+def layer_of(path: str) -> str | None:
+    return max((layer for layer in LAYERS if path.startswith(f"{layer}/")), key=len, default=None)
+
+
+def reachable(layer: str) -> set[str]:
+    return {layer}.union(*(reachable(lower) for lower in LAYERS[layer]))
+
+
+def locate(header: str, including: str, root: Path) -> str | None:
+    """The path from the root, or None for a header from outside the project."""
+    candidates = (
+        posixpath.normpath(f"{folder}/{header}") for folder in (posixpath.dirname(including), "src", "include")
+    )
+    return next((path for path in candidates if (root / path).is_file()), None)
+
+
+def faults_of(path: str, root: Path) -> Iterator[str]:
+    layer = layer_of(path)
+    if layer is None:
+        yield f"{path}: its folder is in no layer; add it to tools/layering.py"
+        return
+    for header in includes(root / path):
+        if (target := locate(header, path, root)) is not None:
+            if layer_of(target) not in reachable(layer):
+                yield f"{path}: {layer} may not include {target}"
+        elif SYSTEM_HEADER.fullmatch(header) and path.startswith("src/") and not path.startswith(f"{SYSTEM_HOME}/"):
+            yield f"{path}: <{header}> makes system calls, which belong in {SYSTEM_HOME}"
+
+
+def find_faults(root: Path = ROOT) -> list[str]:
+    paths = [file.relative_to(root) for file in all_sources(root)]
+    return [fault for path in paths if path.parts[0] not in UNRESTRICTED for fault in faults_of(path.as_posix(), root)]
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(find_faults()) or None)
