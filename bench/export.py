@@ -17,11 +17,7 @@ from torch import nn
 import suite
 
 OPSET = 17
-PICTURE = (3, 224, 224)
-CONV4_PICTURE = (3, 320, 320)
 CONV4_CHANNELS = (3, 16, 32, 64, 128)
-TOKENS = 128
-TEXT_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
 class MiniLm(nn.Module):
@@ -55,12 +51,12 @@ def vary_parameters(model: nn.Module) -> None:
 
 
 @torch.no_grad()
-def fit_batch_norm(model: nn.Module) -> None:
+def fit_batch_norm(model: nn.Module, name: str) -> None:
     """Gives each batch norm the statistics of its input, so that activations stay near 1."""
     for module in model.modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = 1.0
-    model.train()(torch.randn(4, *PICTURE))
+    model.train()(torch.randn(4, *suite.picture_shape(name)))
 
 
 def export_vision(model: nn.Module, picture: tuple[int, ...], file: Path) -> None:
@@ -79,12 +75,12 @@ def export_minilm(file: Path, *, dynamic: bool) -> None:
     model = MiniLm()
     vary_parameters(model)
     output = "last_hidden_state"
-    axes = {name: {0: "batch_size", 1: "sequence_length"} for name in (*TEXT_INPUTS, output)}
+    axes = {name: {0: "batch_size", 1: "sequence_length"} for name in (*suite.TEXT_INPUTS, output)}
     torch.onnx.export(
         model.eval(),
-        tuple(torch.ones(1, TOKENS, dtype=torch.int64) for _ in TEXT_INPUTS),
+        tuple(torch.ones(1, suite.TOKENS, dtype=torch.int64) for _ in suite.TEXT_INPUTS),
         file,
-        input_names=list(TEXT_INPUTS),
+        input_names=list(suite.TEXT_INPUTS),
         output_names=[output],
         dynamic_axes=axes if dynamic else None,
         opset_version=OPSET,
@@ -98,17 +94,17 @@ def export_seeded(name: str, file: Path) -> None:
         export_minilm(file, dynamic=name == suite.DYNAMIC_MINILM)
     elif name == "conv4":
         layers = [nn.Conv2d(inputs, outputs, 3) for inputs, outputs in pairwise(CONV4_CHANNELS)]
-        export_vision(nn.Sequential(*layers), CONV4_PICTURE, file)
+        export_vision(nn.Sequential(*layers), suite.picture_shape(name), file)
     else:
         model = timm.create_model(name)
         vary_parameters(model)
         if name in suite.TIMM_CNNS:
-            fit_batch_norm(model)
-        export_vision(model, PICTURE, file)
+            fit_batch_norm(model, name)
+        export_vision(model, suite.picture_shape(name), file)
 
 
 def export_pretrained(name: str, file: Path) -> None:
-    export_vision(timm.create_model(name, pretrained=True), PICTURE, file)
+    export_vision(timm.create_model(name, pretrained=True), suite.picture_shape(name), file)
     labels = "".join(f"{label}\n" for label in ImageNetInfo().label_descriptions())
     file.with_name("imagenet.txt").write_text(labels, encoding="utf-8")
 

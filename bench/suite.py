@@ -11,6 +11,12 @@ MODELS = (*CNNS, *TRANSFORMERS)
 # The text model again, with a batch size and a length that the caller chooses.
 DYNAMIC_MINILM = "minilm_dynamic"
 MINILM_VOCABULARY = 30522
+TOKENS = 128
+TEXT_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+
+
+def picture_shape(name: str) -> tuple[int, int, int]:
+    return (3, 320, 320) if name == "conv4" else (3, 224, 224)
 
 
 def float_file(folder: Path, name: str) -> Path:

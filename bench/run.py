@@ -1,0 +1,45 @@
+"""Measures Triga beside ONNX Runtime. docs/benchmarks.md gives the method."""
+
+import argparse
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+# NumPy's own threads would spin beside those of the engines.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import footprint
+import speed
+import suite
+
+
+def main() -> None:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument("--suite", type=Path, default=os.environ.get("TRIGA_SUITE", "build/suite"), metavar="DIR")
+    common.add_argument("--models", nargs="+", choices=suite.MODELS, default=suite.MODELS, metavar="NAME")
+    common.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N")
+    common.add_argument("--seconds", type=float, default=2, help="for each engine on each model")
+    parser = argparse.ArgumentParser(description=__doc__)
+    modes = parser.add_subparsers(required=True, metavar="MODE")
+
+    def add_mode(name: str, measure: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
+        mode = modes.add_parser(name, parents=[common], help=measure.__doc__, description=measure.__doc__)
+        mode.set_defaults(measure=measure)
+        return mode
+
+    add_mode("float", speed.floats)
+    add_mode("int8", speed.int8)
+    add_mode("streaming", speed.streaming).add_argument("files", nargs="+", type=Path, metavar="MODEL.onnx")
+    add_mode("lengths", speed.lengths)
+    add_mode("startup", footprint.startup).add_argument("--repeats", type=int, default=5)
+    add_mode("arena", footprint.arena)
+    growth = add_mode("growth", footprint.growth)
+    growth.add_argument("--calls", type=int, default=10_000)
+    growth.add_argument("--longest", type=int, default=128, metavar="TOKENS")
+
+    arguments = parser.parse_args()
+    arguments.measure(arguments)
+
+
+if __name__ == "__main__":
+    main()
