@@ -42,9 +42,13 @@ class Builder {
   void Append(Node node);
 
  private:
+  std::vector<Tensor> InferOutputs(const Node& node, std::vector<Tensor> outputs) const;
+  void Place(Node node, std::vector<Tensor> outputs);
+  bool Fold(const Node& node);
+
   Graph& graph_;
   std::vector<Origin> origins_;
-  std::unordered_map<TensorId, Array> partly_known_;
+  std::unordered_map<TensorId, Array> partly_known_;  ///< As int64, with kUnknownElement in the gaps.
 };
 
 /// Puts every node through a Builder again, bodies included, after inputs or constants have changed.

@@ -31,9 +31,15 @@ class ShapeResolver {
   ResolvedShapes Resolve(std::span<const TensorView> inputs) const;
 
  private:
+  void MarkWhatShapesNeed();
+  void MarkShortIntegerResults();
+
   const Graph& graph_;
   std::vector<bool> resolved_;
   std::vector<bool> needs_value_;
+  std::vector<bool> has_value_;      ///< By TensorId: whether Resolve has its data.
+  std::vector<TensorId> constants_;  ///< Those of which that is true.
+  std::vector<NodeId> unsettled_;    ///< The nodes that are resolved, or whose shapes the graph leaves open.
 };
 
 }  // namespace triga

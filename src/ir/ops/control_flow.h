@@ -25,6 +25,9 @@ struct If {
 /// scalar. It runs while the condition holds, most_turns times at most. If the node's condition is omitted, the body's
 /// is ignored. Carried values may change shape. The values of each stacked output are joined along a new first axis.
 struct Loop {
+  /// Among the inputs of the node, and of the body.
+  static constexpr size_t kFirstCarried = 2;
+
   static constexpr OpTraits kTraits{.name = "Loop",
                                     .required_inputs = 0,
                                     .most_inputs = kAnyNumber,

@@ -29,6 +29,9 @@ struct Function {
   bool identity() const { return kind == FunctionKind::kIdentity; }
   bool operator==(const Function&) const = default;
 
+  /// Throws kInvalidModel unless it is defined on elements of that type.
+  void Check(DType dtype) const;
+
   /// The reference value.
   double operator()(double x) const;
 

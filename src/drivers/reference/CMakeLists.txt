@@ -1,0 +1,1 @@
+triga_module(reference NEEDS triga_device)

@@ -1,0 +1,107 @@
+#include "ir/fit.h"
+
+#include "ir/elements.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/reshaping.h"
+#include "ir/ops/rules.h"
+
+namespace triga {
+namespace {
+
+bool Fits(const TensorView& view, const Tensor& tensor) {
+  return view.dtype == tensor.dtype && Compatible(view.shape, tensor.shape);
+}
+
+/// The axis of `output` that has the elements of `axis` of `input`, in their order, if a reshaping left one.
+int ReshapedAxis(const Shape& input, int axis, const Shape& output) {
+  const int64_t inner = input.Product(axis + 1, input.rank());
+  for (int candidate = 0; inner != kUnknown && candidate < output.rank(); ++candidate) {
+    if (output[candidate] == input[axis] && output.Product(candidate + 1, output.rank()) == inner) return candidate;
+  }
+  return kNone;
+}
+
+/// The same for any operator that moves elements.
+int MovedAxis(const Op& op, const Shape& input, int axis, const Shape& output) {
+  if (!input.ranked() || !output.ranked()) return kNone;
+  if (IsReshaping(op)) return ReshapedAxis(input, axis, output);
+  if (const auto* transpose = op.As<Transpose>()) {
+    for (int candidate = 0; candidate < std::ssize(transpose->permutation); ++candidate) {
+      if (transpose->permutation[candidate] == axis) return candidate;
+    }
+    return input.rank() - 1 - axis;
+  }
+  if (const auto* gather = op.As<Gather>()) {
+    const int gathered = input.Axis(gather->axis);
+    if (axis != gathered) return axis < gathered ? axis : axis + output.rank() - input.rank();
+  }
+  if (const auto* concat = op.As<Concat>(); concat && input.Axis(concat->axis) != axis) return axis;
+  return kNone;
+}
+
+}  // namespace
+
+void CheckInputsFit(const Graph& graph, std::span<const TensorView> inputs) {
+  if (inputs.size() != graph.inputs.size()) {
+    InvalidArgument("{} inputs were given, and the graph has {}", inputs.size(), graph.inputs.size());
+  }
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Tensor& tensor = graph[graph.inputs[index]];
+    if (!inputs[index].shape.known() || !Fits(inputs[index], tensor)) {
+      InvalidArgument("input {} \"{}\" is {}, but must be {}", index, tensor.name, inputs[index], tensor.type());
+    }
+  }
+}
+
+void CheckOutputsFit(const Graph& graph, const Node& node, Operands outputs) {
+  for (size_t index = 0; index < node.outputs.size(); ++index) {
+    const Tensor& tensor = graph[node.outputs[index]];
+    if (!Fits(outputs[index], tensor) || !SameQuantization(outputs[index].quantization, tensor.quantization.get())) {
+      InvalidModel("{}: it gives {} where the graph has {}", node, outputs[index], tensor.type());
+    }
+  }
+}
+
+void CheckQuantization(const Tensor& tensor) {
+  if (!tensor.quantization) return;
+  const auto& [scales, zero_points, axis] = *tensor.quantization;
+  const auto refuse = [&](std::string_view fault) {
+    InvalidModel("the quantized tensor \"{}\", {}, {}", tensor.name, tensor.type(), fault);
+  };
+  if (!IsInteger(tensor.dtype)) refuse("is not of an integer type");
+  if (scales.empty() || scales.size() != zero_points.size()) refuse("must have as many scales as zero points");
+  if (tensor.quantization->per_axis()) {
+    const bool has_axis = axis >= 0 && (!tensor.shape.ranked() || axis < tensor.shape.rank());
+    if (!has_axis || (tensor.shape.ranked() && !Compatible(tensor.shape[axis], std::ssize(scales)))) {
+      refuse(fmt::format("cannot have {} scales along axis {}", scales.size(), axis));
+    }
+  }
+  const IntegerRange range = RangeOf(tensor.dtype);
+  for (size_t index = 0; index < scales.size(); ++index) {
+    if (!std::isfinite(scales[index]) || scales[index] < 0) refuse("has a scale that is negative or not finite");
+    if (zero_points[index] < range.lowest || zero_points[index] > range.highest) {
+      refuse("has a zero point outside its type");
+    }
+  }
+}
+
+std::shared_ptr<const Quantization> MovedQuantization(const Graph& graph, const Node& node, const Shape& output) {
+  const Tensor& data = graph[node.inputs[0]];
+  if (node.op.Is<Concat>()) {
+    for (const TensorId other : node.inputs) {
+      if (!SameQuantization(graph[other].quantization.get(), data.quantization.get())) {
+        Unsupported("its inputs must all have the same quantization");
+      }
+    }
+  }
+  if (!data.quantization || !data.quantization->per_axis()) return data.quantization;
+  Quantization moved = *data.quantization;
+  moved.axis = MovedAxis(node.op, data.shape, moved.axis, output);
+  if (moved.axis == kNone) {
+    Unsupported("{} cannot keep the scales along axis {} of {}", node.op.name(), data.quantization->axis, data.type());
+  }
+  return std::make_shared<const Quantization>(std::move(moved));
+}
+
+}  // namespace triga

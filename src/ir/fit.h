@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ir/graph.h"
+
+// Checks that actual tensors are what a graph says they are.
+namespace triga {
+
+/// Throws kInvalidArgument unless there is one view for each input of `graph`, of its type and of a known shape that
+/// it allows.
+void CheckInputsFit(const Graph& graph, std::span<const TensorView> inputs);
+
+/// Throws kInvalidModel, naming the node, unless what was inferred for its outputs agrees with their tensors.
+void CheckOutputsFit(const Graph& graph, const Node& node, Operands outputs);
+
+/// Throws kInvalidModel unless the scales and zero points of a quantized tensor suit its type and shape.
+void CheckQuantization(const Tensor& tensor);
+
+/// The quantization that a node which only moves elements gives its output, of shape `output`; null for none.
+/// Throws kUnsupported where no quantization would describe the result.
+std::shared_ptr<const Quantization> MovedQuantization(const Graph& graph, const Node& node, const Shape& output);
+
+}  // namespace triga

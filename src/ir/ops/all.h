@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ir/ops/attention.h"
+#include "ir/ops/control_flow.h"
+#include "ir/ops/conversion.h"
+#include "ir/ops/convolution.h"
+#include "ir/ops/custom.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/normalization.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/recurrent.h"
+#include "ir/ops/reduction.h"
+#include "ir/ops/reshaping.h"
+#include "ir/ops/resize.h"
+#include "ir/ops/search.h"
+
+namespace triga {
+
+template <class... Ops>
+struct OpList {};
+
+/// The one list of the IR's operators.
+using AllOps =
+    OpList<Accumulate, ArgExtreme, Attention, Binary, Cast, Compare, Concat, Conv, ConvTranspose, Custom, Expand,
+           Gather, GatherElements, GatherND, If, IntegerConv, IntegerMatMul, Loop, MatMul, NonMaxSuppression, NonZero,
+           Normalize, Pad, Pool, Quantize, Range, Recurrent, Reduce, Reinterpret, Reshape, Resize, ScatterElements,
+           ScatterND, Select, ShapeOf, Slice, Softmax, Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
+
+}  // namespace triga
