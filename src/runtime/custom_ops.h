@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 
+#include "ir/graph.h"
 #include "ir/ops/custom.h"
 
 namespace triga {
@@ -13,34 +15,32 @@ class CustomKernel {
  public:
   virtual ~CustomKernel() = default;
 
-  /// `outputs` have the types and shapes that the operator's Infer gave.
+  /// Writes each output's type and known shape. The inputs have data before a run, but not while a model is read.
+  virtual void Infer(Operands inputs, OutputTypes outputs) = 0;
+  /// `outputs` have the types and shapes that Infer gave.
   virtual void Run(Operands inputs, Operands outputs) = 0;
-};
-
-/// An operator of the application's. Safe to share between threads.
-class CustomOperator {
- public:
-  virtual ~CustomOperator() = default;
-
-  /// Writes each output's type and shape. The inputs have data before a run, but not while a model is being read.
-  virtual void Infer(const Custom& node, Operands inputs, OutputTypes outputs) const = 0;
-  /// `node` outlives the kernel.
-  virtual std::unique_ptr<CustomKernel> MakeKernel(const Custom& node) const = 0;
 };
 
 /// The application's operators, by the names that Custom gives them.
 class CustomOps final : public CustomOpCatalog {
  public:
-  /// Throws kInvalidArgument if the name is taken.
-  void Add(const std::string& name, std::shared_ptr<const CustomOperator> custom);
-  /// The operator of that name, or null.
-  const CustomOperator* Find(std::string_view name) const;
+  /// The node outlives the kernel. Called from any thread.
+  using Factory = std::function<std::unique_ptr<CustomKernel>(const Custom& node)>;
 
-  bool Contains(std::string_view name) const override { return Find(name) != nullptr; }
+  /// Throws kInvalidArgument if the name is taken.
+  void Add(const std::string& name, Factory factory);
+
+  /// The operator must have been added.
+  std::unique_ptr<CustomKernel> MakeKernel(const Custom& node) const { return factories_.at(node.name)(node); }
+
+  bool Contains(std::string_view name) const override { return factories_.contains(name); }
   Ints OutputTypesOf(const Custom& op, Operands inputs, size_t outputs) const override;
 
  private:
-  std::map<std::string, std::shared_ptr<const CustomOperator>, std::less<>> operators_;
+  std::map<std::string, Factory, std::less<>> factories_;
 };
+
+/// Throws kUnsupported with every custom operator of `graph` and its bodies that `custom_ops`, or null, lacks.
+void RequireCustomOps(const Graph& graph, const CustomOps* custom_ops);
 
 }  // namespace triga

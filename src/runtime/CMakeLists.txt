@@ -1,0 +1,1 @@
+triga_module(runtime NEEDS triga_device)

@@ -1,0 +1,103 @@
+#include "runtime/program.h"
+
+#include <unordered_map>
+
+#include "base/hash.h"
+#include "runtime/dynamic_step.h"
+#include "runtime/partition.h"
+#include "runtime/region.h"
+
+namespace triga {
+namespace {
+
+/// Copies tensors into another graph, each once.
+class TensorCopier {
+ public:
+  TensorCopier(const Graph& from, Graph& to) : from_(from), to_(to) {}
+
+  /// The ids that the tensors have in the other graph.
+  std::vector<TensorId> operator()(std::vector<TensorId> ids) {
+    for (TensorId& id : ids) {
+      if (id == kNone) continue;
+      const auto [copy, added] = copies_.try_emplace(id);
+      if (added) copy->second = to_.AddTensor(from_[id]);
+      id = copy->second;
+    }
+    return ids;
+  }
+
+ private:
+  const Graph& from_;
+  Graph& to_;
+  std::unordered_map<TensorId, TensorId> copies_;
+};
+
+Graph ExtractRegion(const Graph& graph, const Part& part) {
+  Graph region;
+  TensorCopier copy(graph, region);
+  region.inputs = copy(part.inputs);
+  for (const NodeId id : part.nodes) {
+    const Node& node = graph.nodes[id];
+    region.nodes.push_back({node.op, copy(node.inputs), copy(node.outputs), node.origins});
+  }
+  region.outputs = copy(part.outputs);
+  return region;
+}
+
+/// One entry for each run of nodes that are there for the same reason.
+std::vector<PlacedRegion> Report(const Graph& graph, const Part& part, std::span<const NodePlace> places,
+                                 const Device& device) {
+  std::vector<PlacedRegion> report;
+  for (const NodeId id : part.nodes) {
+    if (report.empty() || report.back().reason != places[id].reason) {
+      report.push_back({.device = device.info.name, .reason = places[id].reason});
+    }
+    const std::vector<Origin>& origins = graph.nodes[id].origins;
+    report.back().nodes.insert(report.back().nodes.end(), origins.begin(), origins.end());
+  }
+  return report;
+}
+
+std::string NameOf(const Part& part) {
+  const uint64_t nodes = Hash(std::as_bytes(std::span(part.nodes)));
+  return fmt::format("{:016x}", Hash(std::as_bytes(std::span(part.outputs)), nodes));
+}
+
+std::unique_ptr<Step> MakeStep(const Graph& graph, const Part& part, std::span<const NodePlace> places,
+                               const Environment& environment, const std::string& cache_key) {
+  StepPlan plan{.environment = environment,
+                .device = part.device,
+                .report = Report(graph, part, places, environment.devices[part.device]),
+                .cache_key = Subkey(cache_key, NameOf(part))};
+  if (part.dynamic) return std::make_unique<DynamicStep>(graph.nodes[part.nodes[0]], std::move(plan));
+  return std::make_unique<Region>(ExtractRegion(graph, part), std::move(plan));
+}
+
+}  // namespace
+
+Program::Program(Graph graph, const Environment& environment, const std::string& cache_key) {
+  const std::vector<NodePlace> places = PlaceByPreference(graph, environment.devices);
+  TensorCopier copy(graph, boundary_);
+  boundary_.inputs = copy(graph.inputs);
+  for (const Part& part : Partition(graph, places)) {
+    Step& step = *steps_.emplace_back(MakeStep(graph, part, places, environment, cache_key));
+    step.inputs = copy(part.inputs);
+    step.outputs = copy(part.outputs);
+  }
+  boundary_.outputs = copy(graph.outputs);
+  slots_ = PlanSlots(boundary_, steps_);
+
+  // Now only the steps hold the weights, and each can free its own as soon as they are repacked.
+  graph = {};
+  for (const auto& step : steps_) step->Prepare();
+}
+
+void Program::Describe(std::vector<PlacedRegion>& regions) const {
+  for (const auto& step : steps_) step->Describe(regions);
+}
+
+std::string Subkey(const std::string& whole, std::string_view piece) {
+  return whole.empty() ? whole : fmt::format("{}/{}", whole, piece);
+}
+
+}  // namespace triga

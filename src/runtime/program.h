@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/slot_plan.h"
+#include "runtime/step.h"
+
+namespace triga {
+
+/// A graph as steps that are ready to run: regions that drivers have prepared, and dynamic nodes, whose bodies are
+/// programs too. Safe to share between threads; a Frame runs it.
+class Program {
+ public:
+  /// Regions are kept in the cache under names that begin with `cache_key`, unless that is empty.
+  Program(Graph graph, const Environment& environment, const std::string& cache_key);
+
+  /// The inputs, the outputs and the tensors that pass between steps. It has no nodes.
+  const Graph& boundary() const { return boundary_; }
+  const std::vector<std::unique_ptr<Step>>& steps() const { return steps_; }
+  const SlotPlan& slots() const { return slots_; }
+
+  /// Appends what runs where at this moment.
+  void Describe(std::vector<PlacedRegion>& regions) const;
+
+ private:
+  Graph boundary_;
+  std::vector<std::unique_ptr<Step>> steps_;
+  SlotPlan slots_;
+};
+
+/// The cache key of a piece of what `whole` names; empty if that is.
+std::string Subkey(const std::string& whole, std::string_view piece);
+
+}  // namespace triga

@@ -1,0 +1,117 @@
+#include <cstring>
+#include <optional>
+
+#include "runtime/binding_cache.h"
+#include "runtime/frame.h"
+#include "runtime/region.h"
+
+namespace triga {
+namespace {
+
+class RegionRunner final : public StepRunner {
+ public:
+  explicit RegionRunner(const Region& region)
+      : region_(region),
+        input_views_(region.inputs.size()),
+        inputs_(region.inputs.size()),
+        outputs_(region.outputs.size()) {}
+
+  void Run(Frame& frame) override {
+    if (!bindings_ || route_.epoch != region_.epoch()) Follow(region_.FindRoute());
+    if (!bindings_ || !TryDevice(frame)) RunFallback(frame);
+  }
+
+ private:
+  void Follow(Region::Route route) {
+    bindings_.reset();
+    route_ = std::move(route);
+    if (route_.prepared) bindings_.emplace(route_.prepared, region_.needs_value());
+    succeeded_ = false;
+  }
+
+  /// False if the device failed, and the route is now the fallback.
+  bool TryDevice(Frame& frame) {
+    const double start = region_.device().host() ? 0 : Now();
+    try {
+      RunOnDevice(frame);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDevice) throw;
+      bindings_.reset();
+      Follow(region_.ReportFailure(route_.epoch, error, start == 0 ? 0 : Now() - start));
+      return false;
+    }
+    if (!std::exchange(succeeded_, true)) region_.ReportSuccess();
+    return true;
+  }
+
+  void RunOnDevice(Frame& frame) {
+    for (size_t index = 0; index < inputs_.size(); ++index) {
+      const Value& value = frame[region_.inputs[index]];
+      input_views_[index] = value.view;
+      inputs_[index] = value.location();
+    }
+    BoundRegion& bound = bindings_->Find(input_views_);
+    const std::span<const Shape> shapes = bound.output_shapes();
+    for (size_t index = 0; index < outputs_.size(); ++index) {
+      outputs_[index] = frame.Allocate(region_.outputs[index], shapes[index]).location();
+    }
+
+    Workspace& workspace = frame.workspace();
+    workspace.scratch.Reserve(bound.scratch_bytes());
+    workspace.memory.arena_bytes = workspace.scratch.size();
+    workspace.memory.peak_live_bytes = std::max(workspace.memory.peak_live_bytes, bound.peak_live_bytes());
+    const RunContext context{.inputs = inputs_,
+                             .outputs = outputs_,
+                             .scratch = workspace.scratch.data(),
+                             .threads = region_.plan().environment.threads,
+                             .cancellation = *workspace.cancellation};
+    if (workspace.profile != nullptr) {
+      RunProfiled(bound, context, *workspace.profile);
+    } else {
+      bound.Run(context);
+    }
+  }
+
+  /// A driver that reports no kernels gets one entry for the whole region.
+  void RunProfiled(BoundRegion& bound, RunContext context, std::vector<ProfileEntry>& profile) const {
+    std::vector<KernelTime> kernels;
+    context.profile = &kernels;
+    const double start = Now();
+    bound.Run(context);
+    if (kernels.empty()) {
+      KernelTime& whole = kernels.emplace_back(KernelTime{.kernel = "region", .seconds = Now() - start});
+      for (const PlacedRegion& part : region_.plan().report) {
+        whole.origins.insert(whole.origins.end(), part.nodes.begin(), part.nodes.end());
+      }
+    }
+    for (KernelTime& kernel : kernels) profile.push_back({std::move(kernel), region_.device().info.name});
+  }
+
+  void RunFallback(Frame& frame) {
+    if (!fallback_) fallback_ = std::make_unique<Frame>(*route_.fallback, frame.workspace());
+    for (size_t index = 0; index < inputs_.size(); ++index) {
+      const Value& value = frame[region_.inputs[index]];
+      fallback_->SetInput(index, value.view, value.buffer);
+    }
+    const std::span<const TensorView> results = fallback_->Run();
+    for (size_t index = 0; index < results.size(); ++index) {
+      const TensorView& result = results[index];
+      std::memcpy(frame.Allocate(region_.outputs[index], result.shape).view.data, result.data, result.bytes());
+    }
+  }
+
+  const Region& region_;
+  Region::Route route_;
+  std::optional<BindingCache> bindings_;  ///< Set while the route is the region's own device.
+  bool succeeded_ = false;                ///< On this route.
+  std::unique_ptr<Frame> fallback_;
+  std::vector<TensorView> input_views_;
+  std::vector<Location> inputs_;
+  std::vector<Location> outputs_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepRunner> Region::MakeRunner() const { return std::make_unique<RegionRunner>(*this); }
+
+}  // namespace triga

@@ -1,0 +1,102 @@
+#include "runtime/session.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/os/processor.h"
+#include "runtime/custom_ops.h"
+#include "runtime/program.h"
+
+namespace triga {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+int CountThreads(int requested) {
+  if (requested < 0 || requested > kMostThreads) {
+    InvalidArgument("threads is {}, but must be from 1 to {}, or 0 for one on each processor", requested, kMostThreads);
+  }
+  return requested != 0 ? requested : os::AvailableProcessors();
+}
+
+std::vector<TensorInfo> DescribePorts(const Graph& graph, std::span<const Port> ports, std::span<const TensorId> ids) {
+  std::vector<TensorInfo> infos;
+  for (size_t index = 0; index < ports.size(); ++index) {
+    const Tensor& tensor = graph[ids[index]];
+    infos.push_back({ports[index].name, tensor.dtype, tensor.shape, ports[index].axis_names, tensor.quantization});
+    infos.back().axis_names.resize(tensor.shape.rank());
+  }
+  return infos;
+}
+
+size_t IndexOf(const std::vector<TensorInfo>& infos, std::string_view name, std::string_view kind) {
+  const auto found = std::ranges::find(infos, name, &TensorInfo::name);
+  if (found != infos.end()) return found - infos.begin();
+  std::vector<std::string> names;
+  for (const TensorInfo& info : infos) names.push_back(fmt::format("\"{}\"", info.name));
+  InvalidArgument("the model has no {} \"{}\"; it has {}", kind, name, names.empty() ? "none" : Join(names));
+}
+
+/// Joins neighbours on one device into a region that names each node, and each reason, once.
+PlacedRegion Merge(std::span<const PlacedRegion> parts) {
+  constexpr size_t kMostReasons = 4;
+  PlacedRegion merged{.device = parts[0].device};
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  std::vector<std::string> reasons;
+  for (const PlacedRegion& part : parts) {
+    for (const Origin& node : part.nodes) {
+      if (seen.emplace(node.type, node.name).second) merged.nodes.push_back(node);
+    }
+    if (!part.reason.empty() && std::ranges::count(reasons, part.reason) == 0) reasons.push_back(part.reason);
+  }
+  if (const size_t count = reasons.size(); count > kMostReasons) {
+    reasons.resize(kMostReasons);
+    reasons.push_back(fmt::format("and {} more", count - kMostReasons));
+  }
+  merged.reason = reasons.empty() ? "the preferred device" : Join(reasons, "; ");
+  return merged;
+}
+
+}  // namespace
+
+struct Session::Resources {
+  explicit Resources(SessionOptions chosen) : options(std::move(chosen)), threads(CountThreads(options.threads)) {}
+
+  SessionOptions options;
+  ThreadPool threads;
+  std::vector<Device> devices;
+};
+
+Session::Session(Model model, const Drivers& drivers, SessionOptions options)
+    : inputs_(DescribePorts(model.graph, model.inputs, model.graph.inputs)),
+      outputs_(DescribePorts(model.graph, model.outputs, model.graph.outputs)),
+      metadata_(std::move(model.metadata)),
+      labels_(std::move(model.labels)),
+      states_(std::move(model.states)),
+      resources_(std::make_unique<Resources>(std::move(options))) {
+  RequireCustomOps(model.graph, resources_->options.custom_ops.get());
+  for (const auto& driver : drivers) resources_->devices.push_back({driver, driver->Describe()});
+  const Environment environment{resources_->devices, resources_->options, resources_->threads};
+  program_ = std::make_unique<Program>(std::move(model.graph), environment, resources_->options.cache_key);
+}
+
+Session::~Session() = default;
+
+size_t Session::InputIndex(std::string_view name) const { return IndexOf(inputs_, name, "input"); }
+size_t Session::OutputIndex(std::string_view name) const { return IndexOf(outputs_, name, "output"); }
+int Session::threads() const { return resources_->threads.size(); }
+
+std::vector<PlacedRegion> Session::Placement() const {
+  std::vector<PlacedRegion> parts;
+  program_->Describe(parts);
+  std::vector<PlacedRegion> regions;
+  for (auto first = parts.begin(); first != parts.end();) {
+    const auto end = std::find_if(first, parts.end(), [&](const auto& part) { return part.device != first->device; });
+    regions.push_back(Merge({first, end}));
+    first = end;
+  }
+  return regions;
+}
+
+}  // namespace triga
