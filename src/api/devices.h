@@ -20,7 +20,7 @@ std::vector<DeviceInfo> ListDevices(const DeviceOptions& options = {});
 std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOptions& options = {});
 
 /// Opens the devices of a user's list, or those that Triga chooses if it is empty. One that is not available is logged
-/// and passed over, unless none is left.
+/// and refuses every node. Throws kDevice if none is available.
 Drivers OpenDevices(const std::vector<std::string>& names, const DeviceOptions& options = {});
 
 }  // namespace triga

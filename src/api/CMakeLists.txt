@@ -1,0 +1,25 @@
+# triga_api puts this build's formats and drivers together. The commands link it directly.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(triga_api STATIC ${sources})
+target_link_libraries(triga_api PUBLIC triga_runtime triga_package triga_reference)
+target_compile_definitions(triga_api PUBLIC TRIGA_WITH_COMPILER=$<BOOL:${TRIGA_WITH_COMPILER}>)
+foreach(folder formats/onnx passes drivers/cpu)
+  cmake_path(GET folder FILENAME name)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    target_link_libraries(triga_api PUBLIC $<TARGET_NAME_IF_EXISTS:triga_${name}>)
+    target_compile_definitions(triga_api PRIVATE TRIGA_HAS_${name}=$<TARGET_EXISTS:triga_${name}>)
+  endif()
+endforeach()
+
+# libtriga is the C API over it, and exports nothing else.
+file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp)
+add_library(triga SHARED ${c_sources})
+add_library(triga::triga ALIAS triga)
+target_include_directories(triga INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(triga PRIVATE triga_api)
+target_link_options(triga PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+set_target_properties(triga PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+# A wheel cannot hold the links that go with a versioned name.
+if(NOT SKBUILD)
+  set_target_properties(triga PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+endif()
