@@ -1,0 +1,43 @@
+"""Triga runs a neural network on a device's CPU, GPU and NPU together."""
+
+import atexit
+import logging
+
+from triga import _native
+from triga._custom_op import CustomOp
+from triga._devices import Device, devices
+from triga._errors import (
+    CancelledError,
+    DeviceError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    InvalidModelError,
+    LimitError,
+    UnsupportedError,
+)
+from triga._session import KernelTime, Quantization, Region, Session, TensorInfo
+
+__all__ = [
+    "CancelledError",
+    "CustomOp",
+    "Device",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "InvalidArgumentError",
+    "InvalidModelError",
+    "KernelTime",
+    "LimitError",
+    "Quantization",
+    "Region",
+    "Session",
+    "TensorInfo",
+    "UnsupportedError",
+    "devices",
+]
+__version__ = _native.version()
+
+logging.getLogger("triga").addHandler(logging.NullHandler())
+_native.forward_log(True)
+atexit.register(_native.forward_log, False)
