@@ -57,6 +57,8 @@ Expr Expr::Length(int64_t axis) const {
   return Lengths().Gathered(0, IntList(axis).In(builder()));
 }
 
+Expr Expr::Rank() const { return shape().ranked() ? IntList(rank()).In(builder()) : Lengths().Lengths(); }
+
 Expr Expr::As(DType to) const { return dtype() == to && !tensor().quantization ? *this : Apply(Cast{to}, {*this}); }
 
 Expr Expr::Map(const Function& function) const { return Apply(Unary{function}, {*this}); }

@@ -42,7 +42,7 @@ class Expr {
   Expr Lengths(int64_t begin, int64_t end) const;
   Expr Length(int64_t axis) const;
   /// The number of axes, as a vector of one element.
-  Expr Rank() const { return Lengths().Lengths(); }
+  Expr Rank() const;
 
   /// Cast, unless it has that type already and is not quantized.
   Expr As(DType to) const;

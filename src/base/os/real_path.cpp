@@ -1,0 +1,16 @@
+#include "base/os/real_path.h"
+
+#include <climits>
+#include <cstdlib>
+
+#include "base/os/descriptor.h"
+
+namespace triga::os {
+
+std::string RealPath(const std::string& path) {
+  char resolved[PATH_MAX];
+  if (realpath(path.c_str(), resolved) == nullptr) FailWithErrno("open", path);
+  return resolved;
+}
+
+}  // namespace triga::os

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace triga::os {
+
+/// The absolute path of an existing file or folder, with every link, "." and ".." followed. Throws kFile.
+std::string RealPath(const std::string& path);
+
+}  // namespace triga::os
