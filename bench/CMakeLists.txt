@@ -1,3 +1,10 @@
 add_executable(fma_peak fma_peak.cpp)
 target_compile_options(fma_peak PRIVATE -O2 -ffp-contract=fast)
 target_link_libraries(fma_peak PRIVATE triga_base)
+
+# CLBlast is only a baseline, so its benchmark is built only where it is installed.
+find_library(CLBLAST_LIBRARY clblast)
+if(CLBLAST_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(opencl_gemm opencl_gemm.cpp)
+  target_link_libraries(opencl_gemm PRIVATE triga_opencl ${CLBLAST_LIBRARY})
+endif()

@@ -8,7 +8,7 @@ namespace triga {
 struct ResolvedShapes {
   const TensorView& operator[](TensorId id) const { return tensors[id]; }
 
-  /// By TensorId, all of known shape. `data` is set for the outputs of resolved nodes, and not otherwise relied on.
+  /// By TensorId, all of known shape. `data` is set for shape operands and for the outputs of resolved nodes.
   std::vector<TensorView> tensors;
   std::vector<AlignedBytes> storage;
 };

@@ -1,0 +1,122 @@
+#include "drivers/opencl/driver.h"
+
+#include <charconv>
+#include <optional>
+
+#include "base/error.h"
+#include "drivers/opencl/host/mapped_buffer.h"
+#include "drivers/opencl/lowering/operators.h"
+#include "drivers/opencl/region.h"
+
+namespace triga::opencl {
+namespace {
+
+struct Settings {
+  explicit Settings(const DriverOptions& options) {
+    for (const auto& [key, value] : options) {
+      if (key == "library") {
+        library = value;
+      } else if (key == "weights") {
+        if (value != "buffers" && value != "images")
+          InvalidArgument("opencl.weights is buffers or images, not \"{}\"", value);
+        images = value == "images";
+      } else if (key == "tuning_seconds") {
+        unsigned seconds = 0;
+        const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), seconds);
+        if (error != std::errc() || end != value.data() + value.size()) {
+          InvalidArgument("opencl.tuning_seconds is a whole number from 0 up, not \"{}\"", value);
+        }
+        tuning_seconds = seconds;
+      } else {
+        InvalidArgument("opencl has no option \"{}\"; it has library, tuning_seconds and weights", key);
+      }
+    }
+  }
+
+  std::string library;
+  std::optional<bool> images;
+  std::optional<double> tuning_seconds;
+};
+
+class OpenClDriver final : public Driver {
+ public:
+  OpenClDriver(const Settings& settings, int index)
+      : settings_(settings),
+        info_{.name = index == 0 ? "opencl" : fmt::format("opencl:{}", index), .kind = DeviceKind::kGpu} {
+    try {
+      api_ = Api::Load(settings.library);
+      const std::vector<Hardware> found = FindHardware(api_);
+      if (index >= found.size()) Fail(ErrorCode::kDevice, "no such OpenCL device: there are {}", found.size());
+      hardware_ = found[index];
+    } catch (const Error& error) {
+      info_.available = false;
+      info_.reason = error.what();
+      return;
+    }
+    info_.kind = hardware_.gpu ? DeviceKind::kGpu : DeviceKind::kCpu;
+    info_.hardware = hardware_.name;
+    info_.version = hardware_.version;
+    info_.vendor = hardware_.vendor;
+    info_.automatic = hardware_.gpu && index == 0;
+    info_.emulated = !hardware_.gpu;
+    info_.concurrency = 1;
+  }
+
+  DeviceInfo Describe() const override { return info_; }
+
+  std::vector<std::string> Refusals(const Graph& graph) const override {
+    const ShapeResolver resolver(graph);
+    std::vector<std::string> reasons;
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      reasons.push_back(info_.available ? Refusal(graph, graph.nodes[id], resolver.IsResolved(id)) : info_.reason);
+    }
+    return reasons;
+  }
+
+  std::unique_ptr<PreparedRegion> Prepare(std::shared_ptr<const Graph> region,
+                                          const PrepareOptions& options) const override {
+    Style style = Style::For(hardware_);
+    style.half = options.allow_fp16;
+    style.images = settings_.images.value_or(style.images);
+    style.tuning_seconds = settings_.tuning_seconds.value_or(style.tuning_seconds);
+    return std::make_unique<Region>(Target{OpenDevice(), style, options.cache}, std::move(region));
+  }
+
+  std::shared_ptr<Buffer> Allocate(size_t size) const override {
+    try {
+      if (hardware_.unified_memory) return std::make_shared<MappedBuffer>(OpenDevice(), size);
+    } catch (const Error&) {
+      // Plain memory will do, at the price of a copy. If the device is really exhausted, a region says so and moves.
+    }
+    return AllocateHostBuffer(size);
+  }
+
+ private:
+  /// A context is slow to make, and listing devices needs none.
+  std::shared_ptr<Device> OpenDevice() const {
+    if (!info_.available) Fail(ErrorCode::kDevice, "{}", info_.reason);
+    return Device::Open(api_, hardware_);
+  }
+
+  Settings settings_;
+  DeviceInfo info_;
+  Api api_;
+  Hardware hardware_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> OpenDriver(const DriverOptions& options, int index) {
+  return std::make_unique<OpenClDriver>(Settings(options), index);
+}
+
+int CountDevices(const DriverOptions& options) {
+  const Settings settings(options);
+  try {
+    return static_cast<int>(FindHardware(Api::Load(settings.library)).size());
+  } catch (const Error&) {
+    return 0;  // OpenDriver gives the reason.
+  }
+}
+
+}  // namespace triga::opencl

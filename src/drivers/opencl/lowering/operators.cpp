@@ -1,0 +1,101 @@
+#include "drivers/opencl/lowering/operators.h"
+
+#include "ir/ops/attention.h"
+#include "ir/ops/conversion.h"
+#include "ir/ops/convolution.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/normalization.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/reduction.h"
+#include "ir/ops/reshaping.h"
+#include "ir/ops/resize.h"
+
+namespace triga::opencl {
+namespace {
+
+enum Takes { kAnyType, kFloats };
+
+struct Lowering {
+  const OpTraits& op;
+  Takes takes;
+  void (*lower)(Planner&, const Node&);
+};
+
+constexpr Lowering kLowerings[] = {
+    {Unary::kTraits, kAnyType, LowerElementwise},
+    {Binary::kTraits, kAnyType, LowerElementwise},
+    {Compare::kTraits, kAnyType, LowerElementwise},
+    {Select::kTraits, kAnyType, LowerElementwise},
+    {Cast::kTraits, kAnyType, LowerCast},
+    {Reshape::kTraits, kAnyType, LowerReshaping},
+    {Squeeze::kTraits, kAnyType, LowerReshaping},
+    {Unsqueeze::kTraits, kAnyType, LowerReshaping},
+    {Transpose::kTraits, kAnyType, LowerStridedRead},
+    {Slice::kTraits, kAnyType, LowerStridedRead},
+    {Expand::kTraits, kAnyType, LowerStridedRead},
+    {Tile::kTraits, kAnyType, LowerTile},
+    {Concat::kTraits, kAnyType, LowerConcat},
+    {Pad::kTraits, kAnyType, LowerPad},
+    {Gather::kTraits, kAnyType, LowerGather},
+    {Range::kTraits, kAnyType, LowerRange},
+    {Conv::kTraits, kFloats, LowerConv},
+    {ConvTranspose::kTraits, kFloats, LowerConvTranspose},
+    {Pool::kTraits, kFloats, LowerPool},
+    {MatMul::kTraits, kFloats, LowerMatMul},
+    {Attention::kTraits, kFloats, LowerAttention},
+    {Softmax::kTraits, kFloats, LowerSoftmax},
+    {Normalize::kTraits, kFloats, LowerNormalize},
+    {Reduce::kTraits, kFloats, LowerReduce},
+    {Resize::kTraits, kFloats, LowerResize},
+};
+
+const Lowering* LoweringOf(const Op& op) {
+  for (const Lowering& lowering : kLowerings) {
+    if (&lowering.op == &op.traits()) return &lowering;
+  }
+  return nullptr;
+}
+
+std::string TypeRefusal(const Graph& graph, const std::vector<TensorId>& ids) {
+  for (const TensorId id : ids) {
+    if (id == kNone) continue;
+    const Tensor& tensor = graph[id];
+    if (tensor.quantization) return "opencl has no kernels for quantized tensors";
+    if (tensor.dtype == DType::kFloat64 || tensor.dtype == DType::kUint64) {
+      return fmt::format("opencl has no kernels for {}", tensor.dtype);
+    }
+  }
+  return {};
+}
+
+std::string IntegerRefusal(const Binary& binary, DType dtype) {
+  using enum BinaryKind;
+  if (binary.kind == kPow || binary.kind == kPRelu || binary.kind == kShiftLeft || binary.kind == kShiftRight) {
+    return fmt::format("opencl has no {} of {}", binary.kind, dtype);
+  }
+  return binary.activation.identity() ? "" : fmt::format("opencl has no activation of {}", dtype);
+}
+
+}  // namespace
+
+std::string Refusal(const Graph& graph, const Node& node, bool resolved) {
+  if (std::string reason = TypeRefusal(graph, node.inputs); !reason.empty()) return reason;
+  if (std::string reason = TypeRefusal(graph, node.outputs); !reason.empty() || resolved) return reason;
+
+  const Lowering* lowering = LoweringOf(node.op);
+  if (!lowering) return fmt::format("opencl has no kernel for {}", node.op.name());
+  if (node.outputs.size() > 1) return fmt::format("opencl gives only the first output of {}", node.op.name());
+  if (const DType dtype = graph[node.inputs[0]].dtype; !IsFloat(dtype)) {
+    if (lowering->takes == kFloats) return fmt::format("opencl has no {} of {}", node.op.name(), dtype);
+    if (const auto* binary = node.op.As<Binary>()) return IntegerRefusal(*binary, dtype);
+  }
+  const auto* resize = node.op.As<Resize>();
+  if (resize && resize->coordinates == Coordinates::kCropAndResize) return "opencl has no Resize that crops";
+  return {};
+}
+
+void Lower(Planner& planner, const Node& node) { LoweringOf(node.op)->lower(planner, node); }
+
+}  // namespace triga::opencl
