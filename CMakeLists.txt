@@ -6,10 +6,12 @@ option(TRIGA_BUILD_TESTS "Build the C++ tests" OFF)
 option(TRIGA_BUILD_PYTHON "Build the Python package" ${TRIGA_BUILD_TESTS})
 option(TRIGA_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
+include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Modules.cmake)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(TRIGA_BUILD_PYTHON)
   add_subdirectory(python)

@@ -1,0 +1,47 @@
+"""Builds the C example as an application would, against an installation that has been moved."""
+
+import os
+import subprocess
+
+import numpy as np
+import pytest
+
+import dataset
+from support import BUILD, ROOT
+
+EXAMPLE = ROOT / "examples" / "classify"
+MODEL = ROOT / "examples" / "fashion" / "fashion.onnx"
+
+
+def call(*command, **environment):
+    return subprocess.check_output(command, text=True, env=os.environ | environment)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installation")
+    call("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def assert_classifies(program, folder, **environment):
+    dataset.pictures("t10k")[0].astype(np.float32).tofile(folder / "picture.raw")
+    assert call(program, MODEL, folder / "picture.raw", **environment).startswith(
+        f"class {dataset.classes('t10k')[0]},"
+    )
+
+
+def test_cmake_package(prefix, tmp_path):
+    call("cmake", "-S", EXAMPLE, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", tmp_path)
+    assert_classifies(tmp_path / "classify", tmp_path)
+
+
+def test_pkg_config(prefix, tmp_path):
+    flags = call("pkg-config", "--cflags", "--libs", "triga", PKG_CONFIG_PATH=str(prefix / "lib" / "pkgconfig")).split()
+    call("cc", "-std=c99", "-pedantic-errors", EXAMPLE / "classify.c", *flags, "-o", tmp_path / "classify")
+    assert_classifies(tmp_path / "classify", tmp_path, LD_LIBRARY_PATH=str(prefix / "lib"))
+
+
+def test_installed_command(prefix):
+    assert "probabilities" in call(prefix / "bin" / "triga", "inspect", MODEL)
