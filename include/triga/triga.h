@@ -12,6 +12,7 @@
 #define TRIGA_TRIGA_H
 
 #include "triga/buffer.h"
+#include "triga/compile.h"
 #include "triga/core.h"
 #include "triga/custom_op.h"
 #include "triga/devices.h"

@@ -129,6 +129,36 @@ class Options : public detail::Handle<triga_options, triga_options_destroy> {
   }
 };
 
+class CompileOptions : public detail::Handle<triga_compile_options, triga_compile_options_destroy> {
+ public:
+  CompileOptions() : Handle(triga_compile_options_create) {}
+
+  CompileOptions& SetShape(const std::string& input, const std::vector<int64_t>& shape) {
+    return Done(triga_compile_options_set_shape(get(), detail::CString(input), shape.data(), shape.size()));
+  }
+  CompileOptions& AddLabel(const std::string& label) {
+    return Done(triga_compile_options_add_label(get(), detail::CString(label)));
+  }
+  CompileOptions& SetMetadata(const std::string& key, const std::string& value) {
+    return Done(triga_compile_options_set_metadata(get(), detail::CString(key), detail::CString(value)));
+  }
+  CompileOptions& SetPreprocessing(const std::string& input, const std::string& key, const std::string& value) {
+    using detail::CString;
+    return Done(triga_compile_options_set_preprocessing(get(), CString(input), CString(key), CString(value)));
+  }
+
+ private:
+  CompileOptions& Done(triga_status status) {
+    Check(status);
+    return *this;
+  }
+};
+
+inline void Compile(const std::string& source, const std::string& destination, const CompileOptions& options = {},
+                    const Options& reading = {}) {
+  Check(triga_compile(detail::CString(source), detail::CString(destination), reading.get(), options.get()));
+}
+
 struct Device {
   std::string name;
   std::string kind;

@@ -82,6 +82,7 @@ NB_MODULE(_native, module) {
              [](bool enabled) { triga_set_log_callback(enabled ? ForwardToLogging : nullptr, nullptr); });
   BindOptions(module);
   module.def("devices", ListDevices);
+  BindCompile(module);
   BindSession(module);
   BindRequest(module);
 }

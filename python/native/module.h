@@ -27,6 +27,7 @@ nb::list Texts(const Strings& strings) {
 /// Adds an operator that Python computes: an instance of _custom_op.Adapter, which must outlive its sessions.
 void AddCustomOp(Options& options, nb::handle adapter);
 
+void BindCompile(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindRequest(nb::module_& module);
 

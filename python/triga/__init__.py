@@ -4,6 +4,7 @@ import atexit
 import logging
 
 from triga import _native
+from triga._compile import Preprocessing, compile
 from triga._custom_op import CustomOp
 from triga._devices import Device, devices
 from triga._errors import (
@@ -29,11 +30,13 @@ __all__ = [
     "InvalidModelError",
     "KernelTime",
     "LimitError",
+    "Preprocessing",
     "Quantization",
     "Region",
     "Session",
     "TensorInfo",
     "UnsupportedError",
+    "compile",
     "devices",
 ]
 __version__ = _native.version()

@@ -75,7 +75,7 @@ samples::Batch InputArguments::Read(std::span<const samples::Input> inputs) cons
 samples::Batch MadeUpInputs(std::span<const samples::Input> inputs) {
   samples::Batch batch;
   std::minstd_rand random;
-  for (const auto& [name, type] : inputs) {
+  for (const auto& [name, type, frames] : inputs) {
     if (!type.shape.ranked()) InvalidArgument("the model gives input \"{}\" no shape; give --shape", name);
     Shape shape;
     for (const int64_t length : type.shape) shape.push_back(length == kUnknown ? 1 : length);

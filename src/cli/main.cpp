@@ -5,6 +5,9 @@ namespace {
 
 constexpr CommandEntry kCommands[] = {
     {"run", "Run a model on arrays or pictures", MakeRunCommand},
+#if TRIGA_WITH_COMPILER
+    {"compile", "Turn a model into a package for a device", MakeCompileCommand},
+#endif
     {"inspect", "Show a model's inputs, outputs, operators, memory and placement", MakeInspectCommand},
     {"bench", "Time a model's start-up and its steady runs", MakeBenchCommand},
     {"devices", "List the devices, and say why any is not available", MakeDevicesCommand},

@@ -1,28 +1,13 @@
 #include "cli/model_arguments.h"
 
-#include <algorithm>
-
 #include "api/custom_ops.h"
 #include "base/error.h"
+#include "ir/model_inputs.h"
 
 namespace triga::cli {
 namespace {
 
 constexpr int kMostThreads = 1024;
-
-void FixShape(Model& model, const std::string& name, const Shape& shape) {
-  std::vector<std::string> names;
-  for (const Port& port : model.inputs) names.push_back(port.name);
-  const size_t index = std::find(names.begin(), names.end(), name) - names.begin();
-  if (index == names.size()) InvalidArgument("the model has no input \"{}\"; its inputs are {}", name, Join(names));
-  Shape& declared = model.graph[model.graph.inputs[index]].shape;
-  const auto allows = [](int64_t length, int64_t wanted) { return length == kUnknown || length == wanted; };
-  if (declared.ranked() && !std::equal(declared.begin(), declared.end(), shape.begin(), shape.end(), allows)) {
-    InvalidArgument("input \"{}\" has the shape {}, which cannot become {}", name, declared, shape);
-  }
-  declared = shape;
-  model.inputs[index].axis_names.clear();
-}
 
 }  // namespace
 
@@ -33,15 +18,8 @@ void DeclareDeviceOptions(Arguments& arguments, DeviceOptions& options) {
   });
 }
 
-void ModelArguments::Declare(Arguments& arguments) {
+void ModelArguments::DeclareSource(Arguments& arguments) {
   arguments.Text({"MODEL", "", "A model or a .triga package", /*required=*/true}, path);
-  arguments.Repeated({"--devices", "A,B", "The devices to use, the preferred first"}, [this](const std::string& list) {
-    for (const std::string_view name : Split(list, ',')) options.devices.emplace_back(Trim(name));
-  });
-  arguments.Count({"--threads", "N", "CPU threads; by default, one for each processor"}, options.session.threads,
-                  kMostThreads);
-  DeclareDeviceOptions(arguments, options.device_options);
-  arguments.Switch("--allow-fp16", "Let a device compute float32 in fp16", options.session.allow_fp16);
   arguments.Repeated({"--shape", "NAME=1x3x224x224", "Fix a dynamic input's shape"}, [this](const std::string& text) {
     const auto [name, shape] = ParseAssignment(text);
     shapes[name] = ParseShape(shape);
@@ -50,15 +28,30 @@ void ModelArguments::Declare(Arguments& arguments) {
   arguments.Texts({"--custom-ops", "LIBRARY", "A shared library of custom operators"}, custom_op_libraries);
 }
 
-LoadedModel ModelArguments::Load() {
+void ModelArguments::Declare(Arguments& arguments) {
+  DeclareSource(arguments);
+  arguments.Repeated({"--devices", "A,B", "The devices to use, the preferred first"}, [this](const std::string& list) {
+    for (const std::string_view name : Split(list, ',')) options.devices.emplace_back(Trim(name));
+  });
+  arguments.Count({"--threads", "N", "CPU threads; by default, one for each processor"}, options.session.threads,
+                  kMostThreads);
+  DeclareDeviceOptions(arguments, options.device_options);
+  arguments.Switch("--allow-fp16", "Let a device compute float32 in fp16", options.session.allow_fp16);
+}
+
+LoadOptions ModelArguments::Reading() {
   if (!custom_op_libraries.empty() && !options.session.custom_ops) {
     auto custom_ops = std::make_shared<CustomOps>();
     for (const std::string& library : custom_op_libraries) LoadCustomOps(*custom_ops, library);
     options.session.custom_ops = std::move(custom_ops);
   }
-  LoadedModel loaded = LoadModel(path, LoadOptionsOf(options));
+  return LoadOptionsOf(options);
+}
+
+LoadedModel ModelArguments::Load() {
+  LoadedModel loaded = LoadModel(path, Reading());
   for (const auto& [name, shape] : shapes) {
-    FixShape(loaded.model, name, shape);
+    FixInputShape(loaded.model, name, shape);
     if (!loaded.digest.empty()) loaded.digest += fmt::format(" {}={}", name, shape);
   }
   return loaded;
@@ -76,6 +69,8 @@ std::vector<samples::Input> InputsOf(const Session& session) {
   std::vector<samples::Input> inputs;
   for (const TensorInfo& info : session.inputs()) {
     inputs.push_back({info.name, {info.dtype, info.shape, nullptr, info.quantization.get()}});
+    const auto frames = session.metadata().find(fmt::format("{}{}", kFrameKey, info.name));
+    if (frames != session.metadata().end()) inputs.back().frames = frames->second;
   }
   return inputs;
 }

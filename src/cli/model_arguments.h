@@ -18,8 +18,12 @@ void DeclareDeviceOptions(Arguments& arguments, DeviceOptions& options);
 struct ModelArguments {
   /// Comes before a command's other positional arguments.
   void Declare(Arguments& arguments);
+  /// Only those that say how the model is read, for a command that runs nothing.
+  void DeclareSource(Arguments& arguments);
 
-  /// Loads the custom operators into `options`, then reads the model and gives its inputs the `shapes`.
+  /// Loads the custom operators into `options`.
+  LoadOptions Reading();
+  /// Does that, then reads the model and gives its inputs the `shapes`.
   LoadedModel Load();
   std::unique_ptr<Session> Open(LoadedModel loaded) const;
   std::unique_ptr<Session> Open() { return Open(Load()); }

@@ -76,7 +76,7 @@ class BenchCommand : public Command {
  private:
   samples::Batch MakeInputs(std::span<const samples::Input> inputs) const {
     if (!inputs_.files.empty()) return inputs_.Read(inputs);
-    for (const auto& [name, type] : inputs) {
+    for (const auto& [name, type, frames] : inputs) {
       if (type.shape.known() || !type.shape.ranked()) continue;
       Log(LogLevel::kWarning, "each unknown length of input \"{}\" {} is taken as 1; give --shape", name, type.shape);
     }

@@ -6,7 +6,10 @@
 #include "cli/commands.h"
 #include "cli/input_arguments.h"
 #include "cli/model_arguments.h"
+#include "cli/package_report.h"
 #include "cli/support/table.h"
+#include "ir/custom_op_names.h"
+#include "runtime/custom_ops.h"
 #include "runtime/request.h"
 
 namespace triga::cli {
@@ -77,7 +80,7 @@ void AddOperators(Result& report, const Contents& contents) {
 
 MemoryUse MeasureMemory(const Session& session) {
   const std::vector<samples::Input> inputs = InputsOf(session);
-  for (const auto& [name, type] : inputs) {
+  for (const auto& [name, type, frames] : inputs) {
     // A batch of one is a fair guess. For any other axis there is none.
     if (type.shape.rank() > 1 && std::count(type.shape.begin() + 1, type.shape.end(), kUnknown) > 0) {
       InvalidArgument("it depends on the shape of input \"{}\"; give --shape", name);
@@ -147,6 +150,18 @@ void AddMetadata(Result& report, const Session& session) {
   report.json.Set("labels", Json::List(labels));
 }
 
+/// Lets a package be shown without the application's kernels. Only a run needs them.
+void StandInForCustomOps(const Graph& graph, SessionOptions& options) {
+  auto custom_ops = std::make_shared<CustomOps>(options.custom_ops ? *options.custom_ops : CustomOps());
+  for (const std::string& name : CustomOpsOf(graph)) {
+    if (custom_ops->Contains(name)) continue;
+    custom_ops->Add(name, [](const Custom& op) -> std::unique_ptr<CustomKernel> {
+      Unsupported("it needs the custom operator {}; give --custom-ops", op.name);
+    });
+  }
+  options.custom_ops = std::move(custom_ops);
+}
+
 class InspectCommand : public Command {
  public:
   void Declare(Arguments& arguments) override { model_.Declare(arguments); }
@@ -155,6 +170,12 @@ class InspectCommand : public Command {
     LoadedModel loaded = model_.Load();
     Result report{fmt::format("{} ({})\n", model_.path, loaded.format),
                   Json::Object({{"model", model_.path}, {"format", loaded.format}})};
+    if (loaded.format == "package") {
+      const Result package = ReportPackage(model_.path);
+      report.text += "\nPackage\n" + package.text;
+      report.json.Set("package", package.json);
+      StandInForCustomOps(loaded.model.graph, model_.options.session);
+    }
     const Contents contents(loaded.model.graph);
     const std::unique_ptr<Session> session = model_.Open(std::move(loaded));
     AddPorts(report, "Inputs", session->inputs());

@@ -1,5 +1,4 @@
 #include <map>
-#include <set>
 
 #include "base/os/file.h"
 #include "base/rounding.h"
@@ -9,19 +8,12 @@
 #include "formats/package/package.h"
 #include "formats/package/preamble.h"
 #include "header_generated.h"
-#include "ir/ops/custom.h"
+#include "ir/custom_op_names.h"
 
 namespace triga::package {
 namespace {
 
 using flatbuffers::Offset;
-
-void CollectCustomOps(const Graph& graph, std::set<std::string>& names) {
-  for (const Node& node : graph.nodes) {
-    if (const auto* custom = node.op.As<Custom>()) names.insert(custom->name);
-    for (const auto& body : BodiesOf(node.op)) CollectCustomOps(*body, names);
-  }
-}
 
 /// Writes each segment as it comes, then the header that lists them, and last the preamble that points to that.
 class Writer {
@@ -103,8 +95,7 @@ class Writer {
 };
 
 void Writer::Write(Model model, const std::vector<Extra>& extras) {
-  std::set<std::string> needed;
-  CollectCustomOps(model.graph, needed);
+  const std::set<std::string> needed = CustomOpsOf(model.graph);
   const auto graph = Add(std::move(model.graph));
   const auto states = model.states.empty() ? 0 : Add(Graph{.tensors = std::move(model.states)});
   const auto inputs = AddAll(model.inputs);

@@ -12,7 +12,8 @@ namespace triga::samples {
 /// The model input that a file is read for.
 struct Input {
   std::string name;
-  TensorView type;  ///< Without data. A length that is unknown comes from the file.
+  TensorView type;     ///< Without data. A length that is unknown comes from the file.
+  std::string frames;  ///< If its preprocessing is in the package, the frames that it takes: "bgr", "nv12 strided".
 };
 
 /// Where the channels of a picture-like tensor are: NCHW or NHWC.

@@ -86,9 +86,26 @@ Array InTypeOf(const Input& input, Array floats, bool normalised) {
   return Converted(floats.view(), {input.name, {dtype}});
 }
 
+/// How a picture becomes a plain frame, which leaves everything else to the package.
+ReadOptions AsFrame(const Input& input, ReadOptions options) {
+  if (!options.mean.empty() || !options.deviation.empty() || options.blue_first) {
+    InvalidArgument(
+        "the package preprocesses input \"{}\" itself, and would do so twice; leave out --mean, --std and "
+        "--channel-order",
+        input.name);
+  }
+  if (input.frames != "rgb" && input.frames != "bgr") {
+    InvalidArgument("input \"{}\" takes {} frames, not pictures; give one as .npy or .raw", input.name, input.frames);
+  }
+  options.blue_first = input.frames == "bgr";
+  options.layout = Layout::kChannelsLast;
+  return options;
+}
+
 }  // namespace
 
-Array ReadPicture(Bytes file, const Input& input, const ReadOptions& options) {
+Array ReadPicture(Bytes file, const Input& input, const ReadOptions& given) {
+  const ReadOptions options = input.frames.empty() ? given : AsFrame(input, given);
   Shape shape = input.type.shape;
   const PictureAxes axes(shape.rank(), LayoutOf(input, options));
   const Pixels stored = DecodePixels(file, ChannelCount(input, axes));

@@ -6,6 +6,7 @@
 #include "ir/ops/convolution.h"
 #include "ir/ops/custom.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/frame.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
@@ -23,10 +24,10 @@ template <class... Ops>
 struct OpList {};
 
 /// The one list of the IR's operators.
-using AllOps =
-    OpList<Accumulate, ArgExtreme, Attention, Binary, Cast, Compare, Concat, Conv, ConvTranspose, Custom, Expand,
-           Gather, GatherElements, GatherND, If, IntegerConv, IntegerMatMul, Loop, MatMul, NonMaxSuppression, NonZero,
-           Normalize, Pad, Pool, Quantize, Range, Recurrent, Reduce, Reinterpret, Reshape, Resize, ScatterElements,
-           ScatterND, Select, ShapeOf, Slice, Softmax, Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
+using AllOps = OpList<Accumulate, ArgExtreme, Attention, Binary, Cast, Compare, Concat, Conv, ConvTranspose, Custom,
+                      Expand, Gather, GatherElements, GatherND, If, IntegerConv, IntegerMatMul, Loop, MatMul,
+                      NonMaxSuppression, NonZero, Normalize, Pad, Pool, Quantize, Range, ReadFrame, Recurrent, Reduce,
+                      Reinterpret, Reshape, Resize, ScatterElements, ScatterND, Select, ShapeOf, Slice, Softmax,
+                      Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
 
 }  // namespace triga

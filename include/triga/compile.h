@@ -1,0 +1,36 @@
+// Turns a model into a .triga package, which opens faster, takes less memory and is all that a device needs.
+#ifndef TRIGA_COMPILE_H
+#define TRIGA_COMPILE_H
+
+#include "triga/options.h"
+
+/// Every setting has a default. Not safe to change from two threads at once.
+typedef struct triga_compile_options triga_compile_options;
+
+TRIGA_API triga_status triga_compile_options_create(triga_compile_options** options);
+TRIGA_API void triga_compile_options_destroy(triga_compile_options* options);
+
+/// Fixes the shape of a dynamic input.
+TRIGA_API triga_status triga_compile_options_set_shape(triga_compile_options* options, const char* input,
+                                                       const int64_t* lengths, size_t rank);
+
+/// Names the next class. Labels given here replace the model's own.
+TRIGA_API triga_status triga_compile_options_add_label(triga_compile_options* options, const char* label);
+
+/// Keys that start with "triga." are Triga's own.
+TRIGA_API triga_status triga_compile_options_set_metadata(triga_compile_options* options, const char* key,
+                                                          const char* value);
+
+/// Makes `input` take camera frames, and gives it one of the settings of docs/preprocessing.md, such as "format" and
+/// "nv12". The name may be "" if the model has one input. triga_compile checks the settings.
+TRIGA_API triga_status triga_compile_options_set_preprocessing(triga_compile_options* options, const char* input,
+                                                               const char* key, const char* value);
+
+/// Replaces the file `destination`, whole or not at all. The same model and options give the same bytes.
+///
+/// `reading` gives the signature and the custom operators with which `source` is read. It and `options` may be NULL.
+/// A build without the compiler returns TRIGA_UNSUPPORTED.
+TRIGA_API triga_status triga_compile(const char* source, const char* destination, const triga_options* reading,
+                                     const triga_compile_options* options);
+
+#endif

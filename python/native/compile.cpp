@@ -1,0 +1,34 @@
+#include "module.h"
+
+namespace triga::python {
+namespace {
+
+void SetShape(CompileOptions& options, nb::handle input, const nb::list& shape) {
+  std::vector<int64_t> lengths;
+  for (const nb::handle length : shape) lengths.push_back(nb::cast<int64_t>(length));
+  options.SetShape(Bytes(input), lengths);
+}
+
+void CompilePaths(const CompileOptions& options, const Options& reading, nb::handle source, nb::handle destination) {
+  const std::string from = Bytes(source);
+  const std::string to = Bytes(destination);
+  const nb::gil_scoped_release released;
+  Compile(from, to, options, reading);
+}
+
+}  // namespace
+
+void BindCompile(nb::module_& module) {
+  nb::class_<CompileOptions>(module, "CompileOptions")
+      .def(nb::init<>())
+      .def("set_shape", SetShape)
+      .def("add_label", [](CompileOptions& self, nb::handle label) { self.AddLabel(Bytes(label)); })
+      .def("set_metadata",
+           [](CompileOptions& self, nb::handle key, nb::handle value) { self.SetMetadata(Bytes(key), Bytes(value)); })
+      .def("set_preprocessing", [](CompileOptions& self, nb::handle input, nb::handle key, nb::handle value) {
+        self.SetPreprocessing(Bytes(input), Bytes(key), Bytes(value));
+      });
+  module.def("compile", CompilePaths);
+}
+
+}  // namespace triga::python

@@ -1,0 +1,58 @@
+#include "api/compile.h"
+
+#include "api/c/boundary.h"
+#include "api/c/handles.h"
+
+using triga::CompileOptions;
+using triga::Given;
+
+struct triga_compile_options {
+  CompileOptions compile;
+};
+
+namespace {
+
+triga_status Change(triga_compile_options* options, triga::FunctionRef<void(CompileOptions&)> change) {
+  return triga::Guard([&] { change(Given(options, "options")->compile); });
+}
+
+}  // namespace
+
+triga_status triga_compile_options_create(triga_compile_options** options) {
+  return triga::Create(options, "options", [] { return new triga_compile_options; });
+}
+
+void triga_compile_options_destroy(triga_compile_options* options) { delete options; }
+
+triga_status triga_compile_options_set_shape(triga_compile_options* options, const char* input, const int64_t* lengths,
+                                             size_t rank) {
+  return Change(options, [&](CompileOptions& compile) {
+    compile.shapes[Given(input, "input")] =
+        triga::Shape(std::span(rank > 0 ? Given(lengths, "lengths") : lengths, rank));
+  });
+}
+
+triga_status triga_compile_options_add_label(triga_compile_options* options, const char* label) {
+  return Change(options, [&](CompileOptions& compile) { compile.labels.emplace_back(Given(label, "label")); });
+}
+
+triga_status triga_compile_options_set_metadata(triga_compile_options* options, const char* key, const char* value) {
+  return Change(options, [&](CompileOptions& compile) { compile.metadata[Given(key, "key")] = Given(value, "value"); });
+}
+
+triga_status triga_compile_options_set_preprocessing(triga_compile_options* options, const char* input, const char* key,
+                                                     const char* value) {
+  return Change(options, [&](CompileOptions& compile) {
+    const std::string name = Given(key, "key");
+    compile.preprocessing[Given(input, "input")][name] = Given(value, "value");
+  });
+}
+
+triga_status triga_compile(const char* source, const char* destination, const triga_options* reading,
+                           const triga_compile_options* options) {
+  return triga::Guard([&] {
+    const triga::OpenOptions open = triga::OptionsOrDefaults(reading);
+    CompileFile(Given(source, "source"), LoadOptionsOf(open), options ? options->compile : CompileOptions{},
+                Given(destination, "destination"));
+  });
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/model.h"
+
+namespace triga {
+
+/// With an input's name after it, the key of the metadata that says which frames it takes: "nv12", "bgr strided".
+/// Only an input with preprocessing has one.
+inline constexpr std::string_view kFrameKey = "triga.frame.";
+
+/// Throws kInvalidArgument, listing the names that there are.
+size_t InputIndex(const Model& model, std::string_view name);
+
+/// Gives an input's unknown lengths the values of `shape`. Throws kInvalidArgument if its known ones differ.
+/// The shapes of other tensors are left as they were.
+void FixInputShape(Model& model, std::string_view name, const Shape& shape);
+
+}  // namespace triga
