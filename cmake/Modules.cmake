@@ -35,3 +35,21 @@ function(triga_add_folders)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# triga_flatbuffers(TARGET SCHEMA...)
+#
+# Generates NAME_generated.h from each NAME.fbs, for that target alone.
+function(triga_flatbuffers target)
+  # flatc runs on the build machine, also when cross-compiling.
+  find_program(FLATC flatc REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+  foreach(schema IN LISTS ARGN)
+    cmake_path(GET schema STEM name)
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}_generated.h)
+    add_custom_command(
+      OUTPUT ${generated}
+      COMMAND ${FLATC} --cpp --scoped-enums -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${schema}
+      DEPENDS ${schema})
+    target_sources(${target} PRIVATE ${generated})
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -62,7 +62,7 @@ void Region::Prepare() {
   FindRoute();
   for (const Tensor& tensor : graph_->tensors) tensor.data.Evict();
   const bool last_resort = device().host() && plan().device + 1 == std::ssize(plan().environment.devices);
-  if (last_resort) graph_.reset();
+  if (last_resort && !device().info.isolated) graph_.reset();
 }
 
 void Region::Describe(std::vector<PlacedRegion>& regions) const {
