@@ -1,0 +1,1 @@
+triga_module(analysis NEEDS triga_runtime)
