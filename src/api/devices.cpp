@@ -4,8 +4,11 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "device/plugin/discovery.h"
+#include "device/plugin/driver.h"
 #include "drivers/cpu/driver.h"
 #include "drivers/reference/driver.h"
+#include "isolation/client/driver.h"
 
 namespace triga {
 namespace {
@@ -39,9 +42,38 @@ class UnavailableDriver final : public Driver {
   DeviceInfo info_;
 };
 
+/// A driver that may be opened. With no library, one that is not built in is the system-wide service's.
+struct Known {
+  std::string name;
+  std::string library;
+  bool manual = false;
+};
+
+const BuiltIn* FindBuiltIn(std::string_view driver) {
+  const auto* found = std::ranges::find(kBuiltIns, driver, &BuiltIn::name);
+  return found != std::end(kBuiltIns) ? found : nullptr;
+}
+
+/// In the order in which Triga chooses: vendors' accelerators come before its own drivers.
+std::vector<Known> KnownDrivers() {
+  std::vector<Known> known;
+  const auto add = [&](Known driver) {
+    if (!FindBuiltIn(driver.name) && std::ranges::count(known, driver.name, &Known::name) == 0) known.push_back(driver);
+  };
+  for (const plugin::PluginFile& file : plugin::FindPlugins()) add({file.name, file.path, file.manual});
+  try {
+    for (const std::string& name : isolation::SharedDrivers()) add({name});
+  } catch (const Error& error) {
+    Log(LogLevel::kWarning, "{}", error.what());
+  }
+  for (const BuiltIn& built_in : kBuiltIns) known.push_back({std::string(built_in.name)});
+  std::ranges::stable_sort(known, {}, &Known::manual);
+  return known;
+}
+
 std::vector<std::string> KnownNames() {
   std::vector<std::string> names;
-  for (const BuiltIn& built_in : kBuiltIns) names.emplace_back(built_in.name);
+  for (const Known& driver : KnownDrivers()) names.push_back(driver.name);
   return names;
 }
 
@@ -72,19 +104,40 @@ DriverOptions OptionsFor(std::string_view device, const DeviceOptions& options) 
   return own;
 }
 
+Known FindDriver(std::string_view device) {
+  const std::string_view driver = DriverOf(device);
+  const std::string_view index = device.substr(std::min(driver.size() + 1, device.size()));
+  if (driver == device || (!index.empty() && index.size() < 6 && index.find_first_not_of("0123456789") == index.npos)) {
+    if (FindBuiltIn(driver) != nullptr) return {std::string(driver)};
+    for (Known& known : KnownDrivers()) {
+      if (known.name == driver) return known;
+    }
+  }
+  InvalidArgument("there is no device \"{}\"; there are {}", device, Join(KnownNames()));
+}
+
+/// Removes the option `isolate`, which is Triga's and not the driver's.
+bool TakeIsolate(const std::string& device, DriverOptions& options, bool usual) {
+  const auto option = options.extract("isolate");
+  if (option && option.mapped() != "0" && option.mapped() != "1") {
+    InvalidArgument("the option {}.isolate takes 0 or 1, not \"{}\"", device, option.mapped());
+  }
+  return option ? option.mapped() == "1" : usual;
+}
+
 /// The driver, which may describe itself as not available.
-std::shared_ptr<const Driver> Open(const std::string& name, const DeviceOptions& options) {
+std::shared_ptr<const Driver> Open(const std::string& name, const DeviceOptions& options) try {
   RequireKnownDevices(options);
-  const auto built_in = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
-  if (built_in == std::end(kBuiltIns)) {
-    InvalidArgument("there is no device \"{}\"; there are {}", name, Join(KnownNames()));
-  }
-  try {
-    return built_in->open(OptionsFor(name, options));
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kDevice) throw;
-    return std::make_shared<UnavailableDriver>(name, error.what());
-  }
+  const Known driver = FindDriver(name);
+  const bool built_in = FindBuiltIn(driver.name) != nullptr;
+  DriverOptions own = OptionsFor(name, options);
+  if (TakeIsolate(name, own, !built_in)) return isolation::OpenDriver({name, driver.library}, std::move(own));
+  if (built_in) return OpenBuiltIn(name, own);
+  if (driver.library.empty()) InvalidArgument("only the system-wide service has {}, so it must stay isolated", name);
+  return plugin::OpenDriver({name, driver.library}, own);
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kDevice) throw;
+  return std::make_shared<UnavailableDriver>(name, error.what());
 }
 
 std::string WhyUnavailable(const DeviceInfo& info) {
@@ -93,14 +146,29 @@ std::string WhyUnavailable(const DeviceInfo& info) {
 
 Drivers OpenAutomatic(const DeviceOptions& options) {
   Drivers drivers;
-  for (const std::string& name : KnownNames()) {
-    std::shared_ptr<const Driver> driver = Open(name, options);
+  for (const Known& known : KnownDrivers()) {
+    if (known.manual) continue;
+    std::shared_ptr<const Driver> driver = Open(known.name, options);
     if (const DeviceInfo info = driver->Describe(); info.available && info.automatic) drivers.push_back(driver);
   }
   return drivers;
 }
 
 }  // namespace
+
+std::shared_ptr<const Driver> OpenBuiltIn(const std::string& name, const DriverOptions& options) {
+  const auto* built_in = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
+  if (built_in == std::end(kBuiltIns)) InvalidArgument("there is no device \"{}\"", name);
+  return built_in->open(options);
+}
+
+std::string LibraryOf(const std::string& driver) {
+  if (FindBuiltIn(driver) != nullptr) return {};
+  for (const plugin::PluginFile& file : plugin::FindPlugins()) {
+    if (file.name == driver) return file.path;
+  }
+  InvalidArgument("libtriga_driver_{}.so is neither beside Triga's library nor on TRIGA_DRIVER_PATH", driver);
+}
 
 std::vector<DeviceInfo> ListDevices(const DeviceOptions& options) {
   std::vector<DeviceInfo> devices;

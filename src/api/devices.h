@@ -23,4 +23,10 @@ std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOp
 /// and refuses every node. Throws kDevice if none is available.
 Drivers OpenDevices(const std::vector<std::string>& names, const DeviceOptions& options = {});
 
+/// For `trigad`: a device of one of Triga's own drivers, in this process.
+std::shared_ptr<const Driver> OpenBuiltIn(const std::string& name, const DriverOptions& options);
+
+/// For `trigad`: the plug-in of that name, or nothing if the driver is built in. Throws kInvalidArgument if neither.
+std::string LibraryOf(const std::string& driver);
+
 }  // namespace triga

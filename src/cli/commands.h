@@ -12,5 +12,6 @@ std::unique_ptr<Command> MakeCompileCommand();
 std::unique_ptr<Command> MakeInspectCommand();
 std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeDevicesCommand();
+std::unique_ptr<Command> MakeConformCommand();
 
 }  // namespace triga::cli

@@ -11,6 +11,7 @@ constexpr CommandEntry kCommands[] = {
     {"inspect", "Show a model's inputs, outputs, operators, memory and placement", MakeInspectCommand},
     {"bench", "Time a model's start-up and its steady runs", MakeBenchCommand},
     {"devices", "List the devices, and say why any is not available", MakeDevicesCommand},
+    {"conform", "Put a device through the conformance suite", MakeConformCommand},
 };
 
 }  // namespace
