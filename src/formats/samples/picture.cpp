@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "formats/samples/arrays.h"
-#include "formats/samples/exif.h"
+#include "formats/samples/picture_headers.h"
 #include "formats/samples/pixels.h"
 
 namespace triga::samples {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/checked.h"
+#include "formats/samples/picture_headers.h"
 
 // stb is compiled in, so that a program needs no libstb.so.
 #define STB_IMAGE_IMPLEMENTATION
@@ -12,7 +13,7 @@
 #define STBI_ONLY_PNG
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
-#define STBI_FAILURE_USERMSG
+#define STBI_NO_FAILURE_STRINGS
 #define STBI_ASSERT(condition)
 #include <stb/stb_image.h>
 #define STB_IMAGE_RESIZE_IMPLEMENTATION
@@ -30,7 +31,7 @@ void CheckSize(PictureSize size) {
 }
 
 [[noreturn]] void FailToDecode() {
-  InvalidArgument("not a whole JPEG or PNG picture of at most {} pixels ({})", kMaxPixels, stbi_failure_reason());
+  InvalidArgument("not a whole JPEG or PNG picture of at most {} pixels", kMaxPixels);
 }
 
 }  // namespace
@@ -40,6 +41,7 @@ Pixels DecodePixels(Bytes file, int channels) {
   const auto length = static_cast<int>(std::min<size_t>(file.size(), std::numeric_limits<int>::max()));
   int width = 0;
   int height = 0;
+  if (HasOversizedHuffmanTable(file)) InvalidArgument("the JPEG picture has a damaged Huffman table");
   if (!stbi_info_from_memory(data, length, &width, &height, nullptr)) FailToDecode();
   CheckSize({height, width});
   uint16_t* values = stbi_load_16_from_memory(data, length, &width, &height, nullptr, channels);

@@ -112,3 +112,12 @@ def test_huge_picture_is_refused_from_its_header(tmp_path):
     file = save(tmp_path)
     file.write_bytes(file.read_bytes().replace(struct.pack(">II", 14, 10), struct.pack(">II", 16000, 16000), 1))
     assert "134217728 pixels" in refusal("float[1, 3, 8, 8]", file)
+
+
+def test_damaged_huffman_table_after_the_first_scan(tmp_path):
+    file = save(tmp_path, name="x.jpg", progressive=True)
+    contents = bytearray(file.read_bytes())
+    counts = contents.rindex(b"\xff\xc4") + 5
+    contents[counts : counts + 16] = b"\xff" * 16
+    file.write_bytes(contents)
+    assert "damaged Huffman table" in refusal("float[1, 3, 8, 8]", file)

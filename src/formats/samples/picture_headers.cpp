@@ -1,8 +1,9 @@
-#include "formats/samples/exif.h"
+#include "formats/samples/picture_headers.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace triga::samples {
 namespace {
@@ -26,13 +27,31 @@ struct Fields {
   bool big_endian = true;
 };
 
-/// A JPEG's header is a row of segments: a two-byte marker, then a length that counts itself.
+Fields FieldsOf(Bytes file) { return {{reinterpret_cast<const char*>(file.data()), file.size()}}; }
+
+bool IsPng(const Fields& file) { return file.bytes.starts_with("\x89PNG"); }
+
+/// The offsets of a JPEG's segments of one kind. Each is 0xFF, a marker, and a length that counts itself. Between
+/// segments lie compressed pixels, in which 0xFF is followed only by markers that have no length.
+std::vector<size_t> JpegSegments(const Fields& file, size_t wanted_marker) {
+  constexpr size_t kEndOfImage = 0xD9;
+  std::vector<size_t> offsets;
+  for (size_t at = 0; (at = file.bytes.find('\xFF', at)) != std::string_view::npos;) {
+    const size_t marker = file.Number(at + 1, 1);
+    if (marker == kEndOfImage) break;
+    if (marker == wanted_marker) offsets.push_back(at);
+    const bool has_length = marker > 1 && marker != 0xFF && (marker < 0xD0 || marker > kEndOfImage);
+    at += has_length ? 2 + file.Number(at + 2, 2) : 1;
+  }
+  return offsets;
+}
+
 std::string_view FindInJpeg(const Fields& file) {
   constexpr std::string_view kExif = "Exif\0\0"sv;
-  constexpr size_t kApplication1 = 0xFFE1;
-  for (size_t at = 2; file.Number(at, 1) == 0xFF; at += 2 + file.Number(at + 2, 2)) {
+  constexpr size_t kApplication1 = 0xE1;
+  for (const size_t at : JpegSegments(file, kApplication1)) {
     const std::string_view contents = file.Text(at + 4, file.Number(at + 2, 2));
-    if (file.Number(at, 2) == kApplication1 && contents.starts_with(kExif)) return contents.substr(kExif.size());
+    if (contents.starts_with(kExif)) return contents.substr(kExif.size());
   }
   return {};
 }
@@ -61,11 +80,29 @@ size_t OrientationCode(std::string_view exif) {
 }  // namespace
 
 Orientation ReadOrientation(Bytes file) {
-  const Fields fields{{reinterpret_cast<const char*>(file.data()), file.size()}};
-  const size_t code = OrientationCode(fields.bytes.starts_with("\x89PNG") ? FindInPng(fields) : FindInJpeg(fields));
+  const Fields fields = FieldsOf(file);
+  const size_t code = OrientationCode(IsPng(fields) ? FindInPng(fields) : FindInJpeg(fields));
   return {.transposed = code >= 5 && code <= 8,
           .mirrored = code == 2 || code == 3 || code == 6 || code == 7,
           .upside_down = code == 3 || code == 4 || code == 7 || code == 8};
+}
+
+bool HasOversizedHuffmanTable(Bytes file) {
+  constexpr size_t kHuffmanTables = 0xC4;
+  constexpr size_t kLongestCode = 16;
+  constexpr size_t kMostCodes = 256;
+  const Fields fields = FieldsOf(file);
+  if (IsPng(fields)) return false;
+  for (const size_t at : JpegSegments(fields, kHuffmanTables)) {
+    // A table is its number, how many codes there are of each length, and a symbol for each code.
+    for (size_t table = at + 4; table < at + 2 + fields.Number(at + 2, 2);) {
+      size_t codes = 0;
+      for (const uint8_t count : fields.Text(table + 1, kLongestCode)) codes += count;
+      if (codes > kMostCodes) return true;
+      table += 1 + kLongestCode + codes;
+    }
+  }
+  return false;
 }
 
 }  // namespace triga::samples

@@ -14,4 +14,8 @@ struct Orientation {
 /// What the EXIF data of a JPEG or PNG file says. Upright if there is none, or it is damaged.
 Orientation ReadOrientation(Bytes file);
 
+/// Whether `file` is a JPEG that claims more codes in a Huffman table than there can be. Debian 12's stb would write
+/// them all.
+bool HasOversizedHuffmanTable(Bytes file);
+
 }  // namespace triga::samples
