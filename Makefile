@@ -5,16 +5,18 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # Ninja would run two jobs more than there are processors, which only costs memory.
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 export CTEST_PARALLEL_LEVEL ?= $(CMAKE_BUILD_PARALLEL_LEVEL)
+SUITE ?= build/suite
+PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
-.PHONY: build configure demo test lint format
+.PHONY: build configure demo test test-arm test-libcxx test-sanitize lint format suite bench
 
 build: configure
 	cmake --build $(BUILD)
 
 configure:
 	@tools/install.sh build
-	cmake --preset release --log-level=WARNING >/dev/null
+	cmake --preset release >/dev/null
 
 demo: configure
 	cmake --build $(BUILD) --target triga_cli
@@ -23,7 +25,27 @@ demo: configure
 test: build
 	@tools/install.sh test
 	ctest --test-dir $(BUILD) --output-on-failure
-	python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
+	$(PYTEST)
+
+test-arm: build
+	@tools/install.sh test arm
+	cmake --preset aarch64 -DTRIGA_BUILD_TESTS=ON >/dev/null
+	cmake --build build/aarch64 --target triga triga_cli drivers_cpu_test
+	$(PYTEST) tests/arm
+
+test-libcxx: build
+	@tools/install.sh libcxx
+	cmake --preset libcxx >/dev/null
+	cmake --build build/libcxx
+	$(BUILD)/bin/triga compile examples/fashion/fashion.onnx -o build/libcxx/fashion.triga
+	build/libcxx/bin/triga bench build/libcxx/fashion.triga --runs 1
+
+test-sanitize:
+	@tools/install.sh build test
+	cmake --preset sanitize >/dev/null
+	cmake --build build/sanitize
+	ctest --test-dir build/sanitize --output-on-failure
+	TRIGA_BUILD_DIR=build/sanitize $(PYTEST) tests/cli tests/formats/samples
 
 # clang-tidy reads headers that the build generates.
 lint: build
@@ -40,3 +62,16 @@ format: configure
 	clang-format-19 -i $(SOURCES)
 	ruff check --quiet --fix-only --select I
 	ruff format --quiet
+
+suite: $(SUITE)/conv4.qdq.onnx
+
+$(SUITE)/conv4.qdq.onnx:
+	@tools/install.sh build test
+	python -m venv build/exporter
+	build/exporter/bin/pip install --quiet --requirement bench/requirements.txt
+	build/exporter/bin/python bench/export.py $(SUITE)
+	python bench/export_quantized.py $(SUITE)
+
+bench: build suite
+	@tools/install.sh test
+	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done

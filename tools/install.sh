@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what one kind of work needs on Debian 12, if it is missing: tools/install.sh build|test|lint|arm|libc++
+# Installs what each named kind of work needs on Debian 12, if it is missing: build, test, lint, arm or libcxx.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -22,21 +22,23 @@ python() {
   .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
 }
 
-case "$1" in
-  build)
-    debian g++ cmake ninja-build ccache python3-dev python3-venv dataset-fashion-mnist \
-      flatbuffers-compiler libcli11-dev libflatbuffers-dev libfmt-dev libgtest-dev libhwy-dev libprotozero-dev \
-      libseccomp-dev libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
-    python --constraint tools/requirements.txt nanobind numpy pillow
-    ;;
-  test)
-    debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd
-    python --requirement tools/requirements.txt
-    ;;
-  lint)
-    debian clang-format-19 clang-tidy-19
-    python --requirement tools/requirements.txt
-    ;;
-  arm) debian g++-aarch64-linux-gnu qemu-user ;;
-  libc++) debian clang-19 libc++-19-dev libc++abi-19-dev ;;
-esac
+for work in "$@"; do
+  case "$work" in
+    build)
+      debian g++ cmake ninja-build ccache python3-dev python3-venv dataset-fashion-mnist \
+        flatbuffers-compiler libcli11-dev libflatbuffers-dev libfmt-dev libgtest-dev libhwy-dev libprotozero-dev \
+        libseccomp-dev libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
+      python --constraint tools/requirements.txt nanobind numpy pillow
+      ;;
+    test)
+      debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd
+      python --requirement tools/requirements.txt
+      ;;
+    lint)
+      debian clang-format-19 clang-tidy-19
+      python --requirement tools/requirements.txt
+      ;;
+    arm) debian g++-aarch64-linux-gnu qemu-user ;;
+    libcxx) debian clang-19 libc++-19-dev libc++abi-19-dev ;;
+  esac
+done
