@@ -22,13 +22,18 @@ LoadOptions LoadOptionsOf(const OpenOptions& options) {
   return {.custom_ops = options.session.custom_ops.get(), .signature = options.signature};
 }
 
+void OptimizeOnce(LoadedModel& loaded) {
+#if TRIGA_HAS_passes
+  if (!loaded.optimized) Optimize(loaded.model.graph);
+#endif
+  loaded.optimized = true;
+}
+
 std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& options) {
   const Drivers drivers = OpenDevices(options.devices, options.device_options);
-#if TRIGA_HAS_passes
   // The reference is what the passes are checked against, so on its own it runs the model as it was read.
   const bool oracle = options.devices.size() == 1 && options.devices[0] == "reference";
-  if (!loaded.optimized && !oracle) Optimize(loaded.model.graph);
-#endif
+  if (!oracle) OptimizeOnce(loaded);
   SessionOptions session = options.session;
   session.cache = Cache::OfUser();
   session.cache_key = CacheKey(loaded, options.device_options);

@@ -20,6 +20,9 @@ struct OpenOptions {
 /// What LoadModel needs of `options`, which must outlive the result.
 LoadOptions LoadOptionsOf(const OpenOptions& options);
 
+/// Runs the passes over the model, unless they have run before.
+void OptimizeOnce(LoadedModel& loaded);
+
 /// Optimises the model, unless it is to run on `reference` alone, and has the devices prepare it.
 std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& options);
 

@@ -1,0 +1,158 @@
+#include "analysis/compare.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "ir/ops/reshaping.h"
+#include "runtime/request.h"
+
+namespace triga {
+namespace {
+
+constexpr double kFloat32Tolerance = 1e-3;
+constexpr double kFloat16Tolerance = 2e-2;
+// Two right implementations of a quantized layer differ by a step here and there, and later layers spread that.
+constexpr double kQuantizedTolerance = 0.1;
+constexpr double kQuantizationTolerance = 0.25;
+
+struct Layer {
+  const Node* node = nullptr;
+  TensorId result = kNone;
+};
+
+// The results that depend on the values of the inputs, which leaves out the arithmetic on shapes.
+std::vector<Layer> LayersOf(const Graph& graph) {
+  std::vector<bool> from_data(graph.tensors.size());
+  for (const TensorId input : graph.inputs) from_data[input] = true;
+  std::vector<Layer> layers;
+  for (const Node& node : graph.nodes) {
+    const auto is_data = [&](TensorId id) { return id != kNone && from_data[id]; };
+    if (node.op.Is<ShapeOf>() || std::none_of(node.inputs.begin(), node.inputs.end(), is_data)) continue;
+    for (const TensorId output : node.outputs) {
+      from_data[output] = true;
+      layers.push_back({&node, output});
+    }
+  }
+  return layers;
+}
+
+// `model` with the results of `layers` as further outputs, after the user's own.
+Model WithTaps(Model model, const std::vector<Layer>& layers) {
+  std::vector<TensorId> taps;
+  for (const Layer& layer : layers) taps.push_back(layer.result);
+  std::vector<TensorId>& outputs = model.graph.outputs;
+  outputs.insert(outputs.begin() + std::ssize(model.outputs), taps.begin(), taps.end());
+  for (const TensorId tap : taps) model.outputs.push_back({fmt::format("tensor {} of the graph", tap)});
+  return model;
+}
+
+// One run, with its results and all that keeps them alive.
+class Trial {
+ public:
+  // `inputs` are in the order of `ports`, which may not be this model's.
+  Trial(const Contender& side, const std::vector<Layer>& layers, const std::vector<Port>& ports,
+        std::span<const TensorView> inputs)
+      : session_(side.open(WithTaps(side.model, layers))), request_(*session_), first_tap_(side.model.outputs.size()) {
+    if (inputs.size() != ports.size()) InvalidArgument("the model has {} inputs, not {}", ports.size(), inputs.size());
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      request_.SetInput(session_->InputIndex(ports[index].name), inputs[index]);
+    }
+    request_.Run();
+  }
+
+  TensorView Output(size_t index) const {
+    TensorView output = request_.outputs()[index];
+    output.quantization = session_->outputs()[index].quantization.get();
+    return output;
+  }
+  TensorView Tap(size_t index) const { return Output(first_tap_ + index); }
+
+  // By node name. The parts of a lowered node may have run on several.
+  std::map<std::string, std::set<std::string>> Devices() const {
+    std::map<std::string, std::set<std::string>> devices;
+    for (const PlacedRegion& region : session_->Placement()) {
+      for (const Origin& node : region.nodes) devices[node.name].insert(region.device);
+    }
+    return devices;
+  }
+
+ private:
+  std::unique_ptr<Session> session_;
+  Request request_;
+  size_t first_tap_;
+};
+
+size_t IndexOfOutput(const Model& model, const std::string& name) {
+  const auto is_it = [&](const Port& port) { return port.name == name; };
+  const auto found = std::find_if(model.outputs.begin(), model.outputs.end(), is_it);
+  if (found == model.outputs.end()) InvalidArgument("the model to compare against has no output \"{}\"", name);
+  return found - model.outputs.begin();
+}
+
+bool HasQuantizedResults(const Graph& graph) {
+  const auto is_quantized = [](const Tensor& tensor) { return tensor.quantization && !tensor.constant(); };
+  return std::any_of(graph.tensors.begin(), graph.tensors.end(), is_quantized);
+}
+
+}  // namespace
+
+const ComparedTensor* Comparison::FirstWrong(const std::vector<ComparedTensor>& tensors, double tolerance) {
+  const auto is_wrong = [&](const ComparedTensor& tensor) { return tensor.difference.relative > tolerance; };
+  const auto found = std::find_if(tensors.begin(), tensors.end(), is_wrong);
+  return found == tensors.end() ? nullptr : &*found;
+}
+
+Comparison CompareLayers(const Contender& subject, const Contender& baseline, std::span<const TensorView> inputs) {
+  const std::vector<Port>& ports = subject.model.inputs;
+  std::vector<size_t> expected_outputs;
+  for (const Port& port : subject.model.outputs) expected_outputs.push_back(IndexOfOutput(baseline.model, port.name));
+  const std::vector<Layer> expected_layers = LayersOf(baseline.model.graph);
+  const Trial expected(baseline, expected_layers, ports, inputs);
+  std::multimap<std::string, size_t> expected_by_name;
+  for (size_t index = 0; index < expected_layers.size(); ++index) {
+    const std::string& name = baseline.model.graph[expected_layers[index].result].name;
+    if (!name.empty()) expected_by_name.emplace(name, index);
+  }
+
+  Comparison comparison;
+  const std::vector<Layer> layers = LayersOf(subject.model.graph);
+  const Trial tapped(subject, layers, ports, inputs);
+  auto devices = tapped.Devices();
+  for (size_t index = 0; index < layers.size(); ++index) {
+    const auto& [node, result] = layers[index];
+    const std::string& name = subject.model.graph[result].name;
+    const TensorView actual = tapped.Tap(index);
+    size_t counterpart = index;
+    if (&subject.model != &baseline.model) {
+      const auto [first, last] = expected_by_name.equal_range(name);
+      const auto match =
+          std::find_if(first, last, [&](auto& entry) { return expected.Tap(entry.second).shape == actual.shape; });
+      // The plain integers of a quantized tensor are not its values.
+      if (match == last || !(IsFloat(actual.dtype) || actual.quantization)) continue;
+      counterpart = match->second;
+    }
+    const std::string device = node->origins.empty() ? "" : Join(devices[node->origins.front().name]);
+    comparison.layers.push_back(
+        {name, node->origins, device, actual.shape, MeasureDifference(actual, expected.Tap(counterpart))});
+  }
+
+  const Trial whole(subject, {}, ports, inputs);
+  for (size_t index = 0; index < expected_outputs.size(); ++index) {
+    const TensorView actual = whole.Output(index);
+    comparison.outputs.push_back({.name = subject.model.outputs[index].name,
+                                  .shape = actual.shape,
+                                  .difference = MeasureDifference(actual, expected.Output(expected_outputs[index]))});
+  }
+  return comparison;
+}
+
+double UsualTolerance(const Model& subject, const Model& baseline, bool allow_fp16) {
+  const bool same_model = &subject == &baseline;
+  if (HasQuantizedResults(subject.graph)) return same_model ? kQuantizedTolerance : kQuantizationTolerance;
+  // Another model that is not quantized has most likely had its weights rounded to float16.
+  return allow_fp16 || !same_model ? kFloat16Tolerance : kFloat32Tolerance;
+}
+
+}  // namespace triga
