@@ -10,6 +10,9 @@
 namespace triga::passes {
 namespace {
 
+// How far to look back past reshapes that could not be merged with each other.
+constexpr size_t kLongestChain = 3;
+
 // Makes the current node one Reshape of `source` with a constant target, or nothing at all.
 bool ReshapeDirectly(Rewriter& rewriter, const Node& node, TensorId source, bool needs_new_target) {
   const TensorId output = node.outputs[0];
@@ -46,11 +49,15 @@ std::optional<Ints> ConstantTarget(const SymbolicShape& from, const SymbolicShap
 bool SimplifyReshape(Rewriter& rewriter, const Node& node) {
   if (!IsReshaping(node.op) || IsQuantizedPerAxis(rewriter[node.inputs[0]])) return false;
   const Reshape* reshape = node.op.As<Reshape>();
-  const Node* before = rewriter.Producer(node.inputs[0]);
-  if (before && IsReshaping(before->op)) {
-    const TensorId source = before->inputs[0];
-    if (ReshapeDirectly(rewriter, node, source, true)) return true;
-    if (reshape && !reshape->zero_copies) return rewriter.Become(node.op, {source, node.inputs[1]});
+  std::vector<TensorId> chain = {node.inputs[0]};
+  while (chain.size() <= kLongestChain) {
+    const Node* before = rewriter.Producer(chain.back());
+    if (!before || !IsReshaping(before->op)) break;
+    chain.push_back(before->inputs[0]);
+  }
+  for (; chain.size() > 1; chain.pop_back()) {
+    if (ReshapeDirectly(rewriter, node, chain.back(), true)) return true;
+    if (reshape && !reshape->zero_copies) return rewriter.Become(node.op, {chain.back(), node.inputs[1]});
   }
   return ReshapeDirectly(rewriter, node, node.inputs[0], reshape && !rewriter.IsConstant(node.inputs[1]));
 }

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+
 from support import parse_model, random_array, run_triga, save_model
 
 WEIGHTS = {"w": random_array(4, 3, 3, 3) / 5, "v": random_array(4, 4, 1, 1, seed=1) / 2}

@@ -128,6 +128,11 @@ std::optional<Permutable> ReshapeBeforeTranspose(Rewriter& rewriter, const Node&
 
   std::optional<Ints> from_order = Inverse(operand.permutation);
   std::optional<Ints> to_order = MatchingOrder(groups, LongAxes(from, *from_order), &Group::from, &Group::to, to);
+  if (to_order && from[from_order->front()].Is(1)) {
+    // A batch of one stays in front, where the next convolution expects it.
+    const auto batch = std::find_if(to_order->begin(), to_order->end(), [&](int64_t axis) { return to[axis].Is(1); });
+    if (batch != to_order->end()) std::rotate(to_order->begin(), batch, batch + 1);
+  }
   if (wanted.size() == to.size() && (!to_order || LongAxes(to, *to_order) == LongAxes(to, wanted))) {
     if (!to_order) from_order = MatchingOrder(groups, LongAxes(to, wanted), &Group::to, &Group::from, from);
     to_order = wanted;
