@@ -21,6 +21,8 @@ namespace {
 constexpr std::string_view kSuffix = ".cache";
 constexpr size_t kMegabyte = size_t{1} << 20;
 constexpr size_t kDefaultMegabytes = 2048;
+/// Tiny entries would otherwise pile up, and each store lists them all.
+constexpr size_t kMostEntries = 4096;
 
 constexpr size_t kChunkBytes = 2 * kMegabyte;
 /// Hashing is bound by memory. A thread repays its start from this many bytes, and more threads than this add little.
@@ -94,9 +96,9 @@ void ShrinkTo(const std::string& folder, size_t bytes) {
                 [](auto& entry) { return !entry.path.ends_with(kSuffix) && !entry.path.ends_with(".partial"); });
   std::sort(entries.begin(), entries.end(), [](auto& a, auto& b) { return a.modified > b.modified; });
   size_t total = 0;
-  for (const os::FolderEntry& entry : entries) {
-    total += entry.size;
-    if (total > bytes) os::Remove(entry.path);
+  for (size_t index = 0; index < entries.size(); ++index) {
+    total += entries[index].size;
+    if (total > bytes || index + 1 >= kMostEntries) os::Remove(entries[index].path);
   }
 }
 

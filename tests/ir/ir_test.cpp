@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "base/function_ref.h"
+#include "errors.h"
 #include "ir/builder.h"
 #include "ir/elements.h"
 #include "ir/interpreter.h"
@@ -17,18 +17,6 @@ namespace triga {
 namespace {
 
 using enum DType;
-
-/// The message of the Error that `work` throws, or "".
-std::string ErrorOf(FunctionRef<void()> work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "";
-}
-
-#define EXPECT_ERROR(statement, text) EXPECT_PRED_FORMAT2(testing::IsSubstring, text, ErrorOf([&] { statement; }))
 
 class GraphTest : public testing::Test {
  protected:

@@ -99,10 +99,13 @@ Blob WidenInt4(const Blob& packed, size_t count) {
 
 /// The real number 0 everywhere.
 Blob Zeros(const Tensor& tensor) {
-  AlignedBytes zeros(tensor.type().bytes());
-  const bool offset = tensor.quantization && SizeOf(tensor.dtype) == 1;
-  std::fill_n(zeros.data(), zeros.size(), static_cast<std::byte>(offset ? tensor.quantization->zero_points[0] : 0));
-  return Blob(std::move(zeros));
+  const size_t size = tensor.type().bytes();
+  const int32_t zero = tensor.quantization && SizeOf(tensor.dtype) == 1 ? tensor.quantization->zero_points[0] : 0;
+  return Blob::Lazy(size, [size, zero] {
+    AlignedBytes zeros(size);
+    std::fill_n(zeros.data(), size, static_cast<std::byte>(zero));
+    return Blob(std::move(zeros));
+  });
 }
 
 /// `stored` as the dense elements of `tensor`.

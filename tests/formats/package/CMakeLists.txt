@@ -1,0 +1,1 @@
+triga_test(NEEDS triga_package triga_device)
