@@ -5,6 +5,7 @@
 #include "formats/package/flat.h"
 #include "formats/package/graph_codec.h"
 #include "formats/package/package.h"
+#include "formats/package/pieces.h"
 #include "formats/package/preamble.h"
 #include "header_generated.h"
 
@@ -56,7 +57,7 @@ Blob VerifiedOnRead(const Blob& file, const schema::Segment& segment) {
   const Blob pages = file.Slice(segment.offset(), NextPage(segment.size()));
   return Blob::Lazy(segment.size(), [pages, segment] {
     Blob data = pages.Slice(0, segment.size());
-    if (Hash(data.bytes()) != segment.checksum() || !AllZero(pages.bytes().subspan(segment.size()))) {
+    if (SegmentChecksum(data) != segment.checksum() || !AllZero(pages.bytes().subspan(segment.size()))) {
       FailAltered(fmt::format("the {} bytes at offset {} do not match their checksum", pages.size(), segment.offset()));
     }
     return data;

@@ -6,6 +6,7 @@
 #include "formats/package/flat.h"
 #include "formats/package/graph_codec.h"
 #include "formats/package/package.h"
+#include "formats/package/pieces.h"
 #include "formats/package/preamble.h"
 #include "header_generated.h"
 #include "ir/custom_op_names.h"
@@ -23,22 +24,22 @@ class Writer {
   void Write(Model model, const std::vector<Extra>& extras);
 
  private:
-  /// Returns where the bytes went.
-  uint64_t AppendOnPage(Bytes bytes) {
+  /// Pads the file to a whole page, and returns its size.
+  uint64_t StartPage() {
     static constexpr std::array<std::byte, kPageBytes> kZeros{};
     const auto end = static_cast<int64_t>(file_.size());
     file_.Write(std::span(kZeros).first(RoundUp(end, kPageBytes) - end));
-    const uint64_t offset = file_.size();
-    file_.Write(bytes);
-    return offset;
+    return file_.size();
   }
 
   /// Equal contents, such as tied embeddings, share a segment.
   uint32_t AddSegment(const Blob& data) {
-    const uint64_t checksum = Hash(data.bytes());
+    const uint64_t checksum = SegmentChecksum(data);
     const auto [place, added] = indices_.try_emplace({data.size(), checksum}, segments_.size());
-    if (added) segments_.emplace_back(AppendOnPage(data.bytes()), data.size(), checksum);
-    data.Evict();
+    if (added) {
+      segments_.emplace_back(StartPage(), data.size(), checksum);
+      ForEachPiece(data, [this](Bytes piece) { file_.Write(piece); });
+    }
     return place->second;
   }
 
@@ -80,9 +81,10 @@ class Writer {
     const Bytes header = FinishedBytes(header_);
     preamble_.format_version = kFormatVersion;
     preamble_.header_size = header_.GetSize();
-    preamble_.header_offset = AppendOnPage(header);
+    preamble_.header_offset = StartPage();
     preamble_.header_checksum = Hash(header);
     preamble_.checksum = preamble_.Checksum();
+    file_.Write(header);
     file_.Overwrite(0, std::as_bytes(std::span(&preamble_, 1)));
     file_.Commit();
   }
