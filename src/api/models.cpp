@@ -10,10 +10,8 @@
 #include "formats/package/package.h"
 
 #if TRIGA_WITH_COMPILER
-#include "formats/tflite/reader.h"
-#endif
-#if TRIGA_HAS_onnx
 #include "formats/onnx/reader.h"
+#include "formats/tflite/reader.h"
 #endif
 
 namespace triga {
@@ -53,7 +51,7 @@ LoadedModel Read(const Blob& file, const Source& source, const LoadOptions& opti
   if (!options.signature.empty()) InvalidArgument("a signature can be chosen only in a TFLite or Circle model");
   if (package::IsPackage(file.bytes())) return ReadPackage(file, source);
   try {
-#if TRIGA_HAS_onnx
+#if TRIGA_WITH_COMPILER
     // ONNX files have no mark of their own, so whatever is left is tried as one.
     const std::string folder = std::filesystem::path(source.path).parent_path();
     const std::string data_folder = folder.empty() && !source.path.empty() ? "." : folder;

@@ -2,7 +2,7 @@
 
 #include "runtime/custom_ops.h"
 
-#if TRIGA_HAS_passes
+#if TRIGA_WITH_COMPILER
 #include "passes/optimize.h"
 #endif
 
@@ -23,7 +23,7 @@ LoadOptions LoadOptionsOf(const OpenOptions& options) {
 }
 
 void OptimizeOnce(LoadedModel& loaded) {
-#if TRIGA_HAS_passes
+#if TRIGA_WITH_COMPILER
   if (!loaded.optimized) Optimize(loaded.model.graph);
 #endif
   loaded.optimized = true;
