@@ -9,6 +9,7 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import footprint
+import gpu
 import speed
 import suite
 
@@ -31,6 +32,7 @@ def main() -> None:
     add_mode("int8", speed.int8)
     add_mode("streaming", speed.streaming).add_argument("files", nargs="+", type=Path, metavar="MODEL.onnx")
     add_mode("lengths", speed.lengths)
+    add_mode("opencl", gpu.opencl)
     add_mode("startup", footprint.startup).add_argument("--repeats", type=int, default=5)
     add_mode("arena", footprint.arena)
     growth = add_mode("growth", footprint.growth)

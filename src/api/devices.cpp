@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/os/gpu.h"
 #include "device/plugin/discovery.h"
 #include "device/plugin/driver.h"
 #include "drivers/cpu/driver.h"
+#include "drivers/opencl/driver.h"
 #include "drivers/reference/driver.h"
 #include "isolation/client/driver.h"
 
@@ -16,10 +18,15 @@ namespace {
 struct BuiltIn {
   std::string_view name;
   std::unique_ptr<Driver> (*open)(const DriverOptions& options);
+  /// Opens "name:index", if there can be several.
+  std::unique_ptr<Driver> (*open_numbered)(const DriverOptions& options, int index) = nullptr;
+  /// If set, and false, the driver is not even opened unless the user asks for it.
+  bool (*worth_trying)() = nullptr;
 };
 
 /// In the order in which Triga chooses among those that are automatic.
 constexpr BuiltIn kBuiltIns[] = {
+    {"opencl", opencl::OpenDriver, opencl::OpenNumberedDriver, os::HasGpu},
 #if TRIGA_HAS_cpu
     {"cpu", cpu::OpenDriver},
 #endif
@@ -66,7 +73,9 @@ std::vector<Known> KnownDrivers() {
   } catch (const Error& error) {
     Log(LogLevel::kWarning, "{}", error.what());
   }
-  for (const BuiltIn& built_in : kBuiltIns) known.push_back({std::string(built_in.name)});
+  for (const BuiltIn& built_in : kBuiltIns) {
+    known.push_back({.name = std::string(built_in.name), .manual = built_in.worth_trying && !built_in.worth_trying()});
+  }
   std::ranges::stable_sort(known, {}, &Known::manual);
   return known;
 }
@@ -157,9 +166,10 @@ Drivers OpenAutomatic(const DeviceOptions& options) {
 }  // namespace
 
 std::shared_ptr<const Driver> OpenBuiltIn(const std::string& name, const DriverOptions& options) {
-  const auto* built_in = std::ranges::find(kBuiltIns, name, &BuiltIn::name);
-  if (built_in == std::end(kBuiltIns)) InvalidArgument("there is no device \"{}\"", name);
-  return built_in->open(options);
+  const BuiltIn* built_in = FindBuiltIn(FindDriver(name).name);
+  if (built_in && built_in->name == name) return built_in->open(options);
+  if (!built_in || !built_in->open_numbered) InvalidArgument("there is no device \"{}\"", name);
+  return built_in->open_numbered(options, std::stoi(name.substr(built_in->name.size() + 1)));
 }
 
 std::string LibraryOf(const std::string& driver) {
@@ -172,7 +182,15 @@ std::string LibraryOf(const std::string& driver) {
 
 std::vector<DeviceInfo> ListDevices(const DeviceOptions& options) {
   std::vector<DeviceInfo> devices;
-  for (const std::string& name : KnownNames()) devices.push_back(Open(name, options)->Describe());
+  for (const std::string& name : KnownNames()) {
+    devices.push_back(Open(name, options)->Describe());
+    const BuiltIn* built_in = FindBuiltIn(name);
+    for (int index = 1; built_in && built_in->open_numbered && devices.back().available; ++index) {
+      const DeviceInfo next = Open(fmt::format("{}:{}", name, index), options)->Describe();
+      if (!next.available) break;
+      devices.push_back(next);
+    }
+  }
   return devices;
 }
 

@@ -1,5 +1,6 @@
 #include "drivers/opencl/driver.h"
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 
@@ -7,6 +8,7 @@
 #include "drivers/opencl/host/mapped_buffer.h"
 #include "drivers/opencl/lowering/operators.h"
 #include "drivers/opencl/region.h"
+#include "ir/ops/reshaping.h"
 
 namespace triga::opencl {
 namespace {
@@ -38,6 +40,22 @@ struct Settings {
   std::optional<double> tuning_seconds;
 };
 
+/// The nodes that are resolved with the shapes however the graph is cut: those that follow from shapes and constants.
+std::vector<bool> ResolvedInAnyRegion(const Graph& graph) {
+  const ShapeResolver resolver(graph);
+  const Uses uses(graph);
+  std::vector<bool> resolved(graph.nodes.size());
+  const auto known = [&](TensorId id) {
+    return id == kNone || graph.IsConstant(id) || (uses.producer(id) != kNone && resolved[uses.producer(id)]);
+  };
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    resolved[id] = node.op.Is<ShapeOf>() ||
+                   (resolver.IsResolved(id) && std::all_of(node.inputs.begin(), node.inputs.end(), known));
+  }
+  return resolved;
+}
+
 class OpenClDriver final : public Driver {
  public:
   OpenClDriver(const Settings& settings, int index)
@@ -65,11 +83,10 @@ class OpenClDriver final : public Driver {
   DeviceInfo Describe() const override { return info_; }
 
   std::vector<std::string> Refusals(const Graph& graph) const override {
-    const ShapeResolver resolver(graph);
+    if (!info_.available) return {graph.nodes.size(), info_.reason};
+    const std::vector<bool> resolved = ResolvedInAnyRegion(graph);
     std::vector<std::string> reasons;
-    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-      reasons.push_back(info_.available ? Refusal(graph, graph.nodes[id], resolver.IsResolved(id)) : info_.reason);
-    }
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) reasons.push_back(Refusal(graph, graph.nodes[id], resolved[id]));
     return reasons;
   }
 
@@ -106,17 +123,10 @@ class OpenClDriver final : public Driver {
 
 }  // namespace
 
-std::unique_ptr<Driver> OpenDriver(const DriverOptions& options, int index) {
-  return std::make_unique<OpenClDriver>(Settings(options), index);
-}
+std::unique_ptr<Driver> OpenDriver(const DriverOptions& options) { return OpenNumberedDriver(options, 0); }
 
-int CountDevices(const DriverOptions& options) {
-  const Settings settings(options);
-  try {
-    return static_cast<int>(FindHardware(Api::Load(settings.library)).size());
-  } catch (const Error&) {
-    return 0;  // OpenDriver gives the reason.
-  }
+std::unique_ptr<Driver> OpenNumberedDriver(const DriverOptions& options, int index) {
+  return std::make_unique<OpenClDriver>(Settings(options), index);
 }
 
 }  // namespace triga::opencl

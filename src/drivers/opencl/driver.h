@@ -4,11 +4,11 @@
 
 namespace triga::opencl {
 
-/// The device `opencl` for index 0, and `opencl:N` for the others; GPUs come first. One that is not there describes
-/// itself as unavailable, with the reason. docs/opencl.md lists the options.
-std::unique_ptr<Driver> OpenDriver(const DriverOptions& options, int index = 0);
+/// The `opencl` device. If there is none, it describes itself as unavailable, with the reason. Its options are
+/// `library`, `weights` and `tuning_seconds`; docs/opencl.md explains them.
+std::unique_ptr<Driver> OpenDriver(const DriverOptions& options);
 
-/// How many devices OpenDriver can open.
-int CountDevices(const DriverOptions& options);
+/// The same for `opencl:index`. Devices count from 0, GPUs first.
+std::unique_ptr<Driver> OpenNumberedDriver(const DriverOptions& options, int index);
 
 }  // namespace triga::opencl

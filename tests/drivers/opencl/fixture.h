@@ -27,7 +27,7 @@ class OpenClTest : public testing::Test {
     if (const DeviceInfo info = driver_->Describe(); !info.available) GTEST_SKIP() << info.reason;
     const Api api = Api::Load(Library());
     device_ = Device::Open(api, FindHardware(api).front());
-    target_ = {device_, {.gpu = device_->hardware.gpu || device_->hardware.name.starts_with("Oclgrind")}};
+    target_ = {device_, {.gpu = device_->hardware.claims_gpu}};
   }
 
   static void TearDownTestSuite() { device_ = nullptr; }

@@ -125,6 +125,14 @@ TEST_F(Kernels, Rows) {
   ExpectSameAsReference();
 }
 
+TEST_F(Kernels, PlacesOfExtremes) {
+  const Expr x = Input(Array::Of<float>({2, 3, 2}, {1, 5, 2, 5, 2, -1, NAN, 0, 7, 0, NAN, 0}));
+  for (const bool largest : {true, false}) {
+    for (const bool last : {true, false}) Output(Apply(ArgExtreme{1, largest, last}, {x}));
+  }
+  ExpectSameAsReference();
+}
+
 TEST_F(Kernels, Resizing) {
   const Expr x = Input({2, 4, 3, 5});
   for (const Interpolation kind : {Interpolation::kNearest, Interpolation::kLinear, Interpolation::kCubic}) {
@@ -167,6 +175,8 @@ TEST_F(Kernels, Movement) {
   for (const Expr x : {floats, floats.As(kInt8), floats.As(kInt64), floats.As(kFloat16)}) {
     const Expr turned = x.Transposed({2, 0, 1});
     Output(turned.Sliced(0, 4, 0, -2).Reversed(2).Reshaped({4, 6}));
+    Output(x.Reshaped({2, 2, 15}).Expanded({2, 2, 2, 15}).Transposed({3, 0, 1, 2}));
+    Output(x.Reshaped({12, 5}).Transposed({1, 0}));
     Output(x.At(1, -2).Unsqueezed(1).Expanded({2, 3, 2, 5}));
     Output(Concatenate({turned, turned.Sliced(1, 0, 0), turned.Sliced(1, 1, 2)}, 1));
     Output(Apply(Tile{}, {turned, Vector({2, 1, 3})}));
@@ -176,6 +186,7 @@ TEST_F(Kernels, Movement) {
     }
     Output(Apply(Pad{}, {x, Vector({1, 0, 0, 0, -2, 0})}));
     Output(turned.Gathered(0, Input(Array::Of<int64_t>({2, 2}, {4, -5, 0, 2}))));
+    Output(Apply(GatherElements{1}, {x, Input(Array::Of<int64_t>({2, 2, 2}, {3, -1, 0, 2, 1, 1, -4, 0}))}));
     Output(Apply(Gather{2, 1}, {x, Input(Array::Of<int32_t>({3, 2}, {4, -1, 0, 2, 1, 1}))}));
   }
   ExpectSameAsReference(0);
@@ -242,6 +253,13 @@ TEST_F(Running, BadValuesAreErrorsAndTheNextRunIsClean) {
   ExpectSame(Run(*bound), 0);
   cancellation_.Cancel();
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "cancelled", ErrorOfRun(*bound));
+}
+
+TEST_F(Running, OnlyARealGpuIsChosenUnasked) {
+  const DeviceInfo info = driver_->Describe();
+  const bool stand_in = info.version.find("PoCL") != std::string::npos || info.hardware.starts_with("Oclgrind");
+  EXPECT_EQ(info.automatic, !stand_in);
+  EXPECT_EQ(info.emulated, stand_in);
 }
 
 TEST_F(Running, OneRegionTakesManyShapes) {

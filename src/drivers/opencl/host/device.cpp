@@ -80,6 +80,19 @@ cl_program Device::Program(std::string_view name, const std::string& options, co
   return program.get();
 }
 
+Blob Device::Recall(const std::string& key, const Cache& cache) {
+  const std::lock_guard lock(note_mutex_);
+  const auto [entry, is_new] = notes_.try_emplace(key);
+  if (const Blob kept = is_new ? cache.Find(key) : Blob()) entry->second = Blob::Copy(kept.bytes());
+  return entry->second;
+}
+
+void Device::Remember(const std::string& key, const Blob& note, const Cache& cache) {
+  const std::lock_guard lock(note_mutex_);
+  notes_[key] = note;
+  cache.Store(key, {&note, 1});
+}
+
 Handle<cl_program> Device::Load(Bytes binary, const std::string& options) const {
   const size_t size = binary.size();
   const auto* data = reinterpret_cast<const unsigned char*>(binary.data());

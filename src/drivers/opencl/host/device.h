@@ -28,6 +28,10 @@ class Device {
   /// The program whose kernel is `name`, built with `options`: from this process, from `cache`, or else compiled.
   cl_program Program(std::string_view name, const std::string& options, const Cache& cache);
 
+  /// What Remember was given for `key` by this process or, through `cache`, by another; or no blob.
+  Blob Recall(const std::string& key, const Cache& cache);
+  void Remember(const std::string& key, const Blob& note, const Cache& cache);
+
   /// Names everything on which programs and tuning depend: the hardware, its driver and the kernels' text.
   const std::string& identity() const { return identity_; }
   cl_context context() const { return context_.get(); }
@@ -49,6 +53,8 @@ class Device {
   Handle<cl_command_queue> timed_queue_;
   std::mutex program_mutex_;
   std::map<std::string, Handle<cl_program>> programs_;
+  std::mutex note_mutex_;
+  std::map<std::string, Blob> notes_;
 };
 
 /// The sole use of a device's queue. It ends by waiting for what was queued, even after an error, so commands may

@@ -30,6 +30,7 @@ Hardware Inspect(const Api& api, cl_platform_id platform, cl_device_id id) {
       .vendor = text(CL_DEVICE_VENDOR),
       .version = fmt::format("{}, {} {}", text(CL_DEVICE_VERSION),
                              QueryText(api.GetPlatformInfo, platform, CL_PLATFORM_NAME), text(CL_DRIVER_VERSION)),
+      .claims_gpu = (large(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
       .gpu = (large(CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU,
       .unified_memory = small(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
       .exact_division = (large(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,

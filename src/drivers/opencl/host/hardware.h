@@ -15,7 +15,8 @@ struct Hardware {
   std::string name;
   std::string vendor;
   std::string version;  ///< Of the standard, the platform and the driver.
-  bool gpu = false;     ///< False for a processor, and for a simulator that claims to be everything.
+  bool claims_gpu = false;
+  bool gpu = false;  ///< False also for a simulator, which claims to be every kind of device.
   bool unified_memory = false;
   bool exact_division = false;
   int compute_units = 0;

@@ -28,13 +28,12 @@ class Tuner {
     const std::string key = fmt::format("opencl tiling; {}; {:d}{:d} {} {} {}", target_.device->identity(), style.gpu,
                                         style.half, launch.program, launch.macros, launch.problem);
     Choice choice{launch.grids.front().tiling};
-    if (const Blob kept = target_.cache.Find(key); kept && kept.size() == sizeof choice) {
+    if (const Blob kept = target_.device->Recall(key, target_.cache); kept && kept.size() == sizeof choice) {
       std::memcpy(&choice, kept.bytes().data(), sizeof choice);
     }
     if (choice.budget < static_cast<float>(style.tuning_seconds)) {
       choice = Measure(launch);
-      const Blob kept = Blob::Copy(std::as_bytes(std::span(&choice, 1)));
-      target_.cache.Store(key, {&kept, 1});
+      target_.device->Remember(key, Blob::Copy(std::as_bytes(std::span(&choice, 1))), target_.cache);
     }
     return choice.tiling;
   }

@@ -173,7 +173,13 @@ struct ReduceArguments {
   int kind;
 };
 
-// ---- resample.cl and gather.cl
+// ---- arg_extreme.cl, resample.cl and gather.cl
+
+struct ArgExtremeArguments {
+  struct Rows rows;
+  int largest;
+  int last;
+};
 
 struct ResampleArguments {
   struct Rows rows;  // Of the input.
@@ -187,6 +193,7 @@ struct GatherArguments {
   int index_dtype;
   int index_count;  // For each batch.
   int outer_per_batch;
+  int index_per_unit;  // Whether each unit of the output has an index of its own.
   int fault;
 };
 

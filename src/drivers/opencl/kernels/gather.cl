@@ -11,7 +11,7 @@ kernel void gather(const struct GatherArguments p, global const void* x, global 
   const int outer = slice / p.index_count;
   if (outer >= p.rows.outer) return;
 
-  const int at = outer / p.outer_per_batch * p.index_count + slice % p.index_count;
+  const int at = p.index_per_unit ? to : outer / p.outer_per_batch * p.index_count + slice % p.index_count;
   long index = p.index_dtype == kDTypeInt64 ? ((global const long*)indices)[at] : ((global const int*)indices)[at];
   if (index < 0) index += p.rows.length;
   if (index < 0 || index >= p.rows.length) {

@@ -1,6 +1,7 @@
 #include "drivers/opencl/lowering/chain.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/rounding.h"
@@ -27,6 +28,24 @@ Strided LayoutOf(const Value& value, const Ints& strides) {
     if (axis > 0 && strides[axis] % 4 != 0) layout.aligned = false;
   }
   return layout;
+}
+
+/// Where the first operand is read across its rows, as in a transpose, makes neighbouring items walk a short stretch of
+/// the destination and then along those rows. Both sides then use whole cache lines.
+void BlockTranspose(Axes& axes) {
+  const Ints& read = axes.strides[0];
+  const auto along_rows = std::find(read.begin(), read.end(), 1) - read.begin();
+  if (along_rows == 0 || along_rows == read.size() || read[0] == 0 || read.size() == kMostAxes) return;
+  const int64_t stretch = std::gcd<int64_t>(axes.lengths[0], 32);
+  if (stretch < 4) return;
+
+  const auto rearrange = [&](Ints& values, int64_t inner, int64_t outer) {
+    std::swap(values[1], values[along_rows]);
+    values[0] = inner;
+    values.insert(values.begin() + 2, outer);
+  };
+  rearrange(axes.lengths, stretch, axes.lengths[0] / stretch);
+  for (Ints& strides : axes.strides) rearrange(strides, strides[0], strides[0] * stretch);
 }
 
 }  // namespace
@@ -76,10 +95,11 @@ void Chain::AddLaunch(Planner& planner, const Value& destination, bool saturate)
   std::vector<Value> values;
   for (const Value& operand : operands_) values.push_back(operand.BroadcastTo(destination.shape));
   values.push_back(destination);
-  const Axes axes(values, destination.shape.rank());
+  Axes axes(values, destination.shape.rank());
   if (axes.lengths.size() > kMostAxes) {
     Fail(ErrorCode::kDevice, "opencl follows at most {} axes, and this needs {}", int{kMostAxes}, axes.lengths.size());
   }
+  BlockTranspose(axes);
 
   const bool integers = !IsFloat(operands_[0].dtype) && !IsFloat(destination.dtype);
   const int64_t inner = axes.lengths.empty() ? 1 : axes.lengths[0];

@@ -11,18 +11,24 @@
 namespace triga::opencl {
 namespace {
 
-/// The slices of `x` at `indices`, as a dense tensor of shape `shape`.
-Value GatherSlices(Planner& planner, const Gather& gather, const Value& x, const Value& indices, const Shape& shape) {
-  const int axis = x.shape.Axis(gather.axis);
-  const int batch_axes = static_cast<int>(gather.batch_axes);
+/// What the kernel `gather` reads: slices of x along an axis or, if `by_element`, one element for each index.
+struct Selection {
+  int axis = 0;
+  int batch_axes = 0;
+  bool by_element = false;
+};
+
+Value AddGather(Planner& planner, const Value& x, const Value& indices, Selection selection, const Shape& shape) {
+  const auto [axis, batch_axes, by_element] = selection;
   const int64_t slice_bytes = x.shape.Product(axis + 1, x.shape.rank()) * SizeOf(x.dtype);
-  const int64_t unit = std::gcd<int64_t>(slice_bytes, 16);
+  const int64_t unit = by_element ? SizeOf(x.dtype) : std::gcd<int64_t>(slice_bytes, 16);
   const GatherArguments arguments{
       .rows = {Narrow(x.shape.Product(0, axis)), Narrow(x.shape[axis]), Narrow(slice_bytes / unit)},
       .unit_bytes = Narrow(unit),
       .index_dtype = static_cast<int>(indices.dtype),
-      .index_count = Narrow(indices.shape.Product(batch_axes, indices.shape.rank())),
+      .index_count = Narrow(by_element ? shape[axis] : indices.shape.Product(batch_axes, indices.shape.rank())),
       .outer_per_batch = Narrow(x.shape.Product(batch_axes, axis)),
+      .index_per_unit = by_element,
       .fault = planner.AddFault(fmt::format("an index is out of range for an axis of length {}", x.shape[axis])),
   };
   const Value y = planner.Temporary(x.dtype, shape);
@@ -54,7 +60,7 @@ Value PadByIndex(Planner& planner, const Node& node, const Value& x, int axis, c
   shape[axis] += pads[0] + pads[1];
   const Array indices(DType::kInt64, {shape[axis]});
   EvaluateNode(node, std::vector{row.view(), counts.view()}, std::vector{indices.view()});
-  return GatherSlices(planner, {.axis = axis}, x, planner.Upload(indices.view()), shape);
+  return AddGather(planner, x, planner.Upload(indices.view()), {axis}, shape);
 }
 
 Value PadWithConstant(Planner& planner, const Node& node, Value x, const Ints& pads) {
@@ -147,9 +153,21 @@ void LowerGather(Planner& planner, const Node& node) {
   const Value x = planner.Read(node.inputs[0]);
   const Shape& shape = planner.TypeOf(node.outputs[0]).shape;
   const int axis = x.shape.Axis(gather.axis);
-  const std::optional<int64_t> index = OnlyIndex(planner.graph()[node.inputs[1]], x.shape[axis]);
-  planner.Write(node.outputs[0], index ? planner.Reshaped(x.Sliced(axis, *index, 1), shape)
-                                       : GatherSlices(planner, gather, x, planner.Read(node.inputs[1]), shape));
+  if (const std::optional<int64_t> index = OnlyIndex(planner.graph()[node.inputs[1]], x.shape[axis])) {
+    return planner.Write(node.outputs[0], planner.Reshaped(x.Sliced(axis, *index, 1), shape));
+  }
+  const Selection selection{axis, static_cast<int>(gather.batch_axes)};
+  planner.Write(node.outputs[0], AddGather(planner, x, planner.Read(node.inputs[1]), selection, shape));
+}
+
+void LowerGatherElements(Planner& planner, const Node& node) {
+  Value x = planner.Read(node.inputs[0]);
+  const Value indices = planner.Read(node.inputs[1]);
+  const int axis = x.shape.Axis(node.op.As<GatherElements>()->axis);
+  for (int other = 0; other < x.shape.rank(); ++other) {
+    if (other != axis) x = x.Sliced(other, 0, indices.shape[other]);
+  }
+  planner.Write(node.outputs[0], AddGather(planner, x, indices, {.axis = axis, .by_element = true}, indices.shape));
 }
 
 /// Its operands decide its shape, so they are known, and its elements with them.

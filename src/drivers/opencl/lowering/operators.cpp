@@ -39,6 +39,7 @@ constexpr Lowering kLowerings[] = {
     {Concat::kTraits, kAnyType, LowerConcat},
     {Pad::kTraits, kAnyType, LowerPad},
     {Gather::kTraits, kAnyType, LowerGather},
+    {GatherElements::kTraits, kAnyType, LowerGatherElements},
     {Range::kTraits, kAnyType, LowerRange},
     {Conv::kTraits, kFloats, LowerConv},
     {ConvTranspose::kTraits, kFloats, LowerConvTranspose},
@@ -48,6 +49,7 @@ constexpr Lowering kLowerings[] = {
     {Softmax::kTraits, kFloats, LowerSoftmax},
     {Normalize::kTraits, kFloats, LowerNormalize},
     {Reduce::kTraits, kFloats, LowerReduce},
+    {ArgExtreme::kTraits, kFloats, LowerArgExtreme},
     {Resize::kTraits, kFloats, LowerResize},
 };
 
@@ -62,9 +64,9 @@ std::string TypeRefusal(const Graph& graph, const std::vector<TensorId>& ids) {
   for (const TensorId id : ids) {
     if (id == kNone) continue;
     const Tensor& tensor = graph[id];
-    if (tensor.quantization) return "opencl has no kernels for quantized tensors";
+    if (tensor.quantization) return "no kernels for quantized tensors";
     if (tensor.dtype == DType::kFloat64 || tensor.dtype == DType::kUint64) {
-      return fmt::format("opencl has no kernels for {}", tensor.dtype);
+      return fmt::format("no kernels for {}", tensor.dtype);
     }
   }
   return {};
@@ -73,9 +75,9 @@ std::string TypeRefusal(const Graph& graph, const std::vector<TensorId>& ids) {
 std::string IntegerRefusal(const Binary& binary, DType dtype) {
   using enum BinaryKind;
   if (binary.kind == kPow || binary.kind == kPRelu || binary.kind == kShiftLeft || binary.kind == kShiftRight) {
-    return fmt::format("opencl has no {} of {}", binary.kind, dtype);
+    return fmt::format("no kernel for {} of {}", binary.kind, dtype);
   }
-  return binary.activation.identity() ? "" : fmt::format("opencl has no activation of {}", dtype);
+  return binary.activation.identity() ? "" : fmt::format("no kernel for an activation of {}", dtype);
 }
 
 }  // namespace
@@ -85,14 +87,14 @@ std::string Refusal(const Graph& graph, const Node& node, bool resolved) {
   if (std::string reason = TypeRefusal(graph, node.outputs); !reason.empty() || resolved) return reason;
 
   const Lowering* lowering = LoweringOf(node.op);
-  if (!lowering) return fmt::format("opencl has no kernel for {}", node.op.name());
-  if (node.outputs.size() > 1) return fmt::format("opencl gives only the first output of {}", node.op.name());
+  if (!lowering) return fmt::format("no kernel for {}", node.op.name());
+  if (node.outputs.size() > 1) return fmt::format("no kernel for the second output of {}", node.op.name());
   if (const DType dtype = graph[node.inputs[0]].dtype; !IsFloat(dtype)) {
-    if (lowering->takes == kFloats) return fmt::format("opencl has no {} of {}", node.op.name(), dtype);
+    if (lowering->takes == kFloats) return fmt::format("no kernel for {} of {}", node.op.name(), dtype);
     if (const auto* binary = node.op.As<Binary>()) return IntegerRefusal(*binary, dtype);
   }
   const auto* resize = node.op.As<Resize>();
-  if (resize && resize->coordinates == Coordinates::kCropAndResize) return "opencl has no Resize that crops";
+  if (resize && resize->coordinates == Coordinates::kCropAndResize) return "no kernel for a Resize that crops";
   return {};
 }
 

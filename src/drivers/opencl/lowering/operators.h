@@ -21,6 +21,7 @@ void LowerTile(Planner& planner, const Node& node);
 void LowerConcat(Planner& planner, const Node& node);
 void LowerPad(Planner& planner, const Node& node);
 void LowerGather(Planner& planner, const Node& node);
+void LowerGatherElements(Planner& planner, const Node& node);
 void LowerRange(Planner& planner, const Node& node);
 
 void LowerConv(Planner& planner, const Node& node);
@@ -32,6 +33,7 @@ void LowerAttention(Planner& planner, const Node& node);
 void LowerSoftmax(Planner& planner, const Node& node);
 void LowerNormalize(Planner& planner, const Node& node);
 void LowerReduce(Planner& planner, const Node& node);
+void LowerArgExtreme(Planner& planner, const Node& node);
 void LowerResize(Planner& planner, const Node& node);
 
 }  // namespace triga::opencl

@@ -165,6 +165,19 @@ void LowerReduce(Planner& planner, const Node& node) {
   planner.Write(node.outputs[0], y);
 }
 
+void LowerArgExtreme(Planner& planner, const Node& node) {
+  const ArgExtreme& extreme = *node.op.As<ArgExtreme>();
+  const Arranged in(planner, planner.Read(node.inputs[0]), {extreme.axis});
+  const Value y = planner.TemporaryFor(node.outputs[0]);
+  planner.Add({
+      .program = "arg_extreme",
+      .arguments = {ByValue(ArgExtremeArguments{in.rows, extreme.largest, extreme.last}), in.value.block, y.block},
+      .grids = {Grid::Of(y.shape.elements())},
+      .label = "arg extreme",
+  });
+  planner.Write(node.outputs[0], y);
+}
+
 void LowerResize(Planner& planner, const Node& node) {
   const Resize& resize = *node.op.As<Resize>();
   Value x = planner.Read(node.inputs[0]);
