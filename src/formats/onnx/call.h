@@ -59,11 +59,11 @@ class Call {
   DType Type(std::string_view name, DType otherwise) const { return Has(name) ? ExactDTypeOf(Int(name)) : otherwise; }
 
   /// What a string attribute means. Absent, it means the first of `choices`.
-  template <class T>
-  T Choice(std::string_view name, std::initializer_list<std::pair<std::string_view, T>> choices) const {
+  template <class T, size_t kCount>
+  T Choice(std::string_view name, const std::pair<std::string_view, T> (&choices)[kCount]) const {
     Names names;
     for (const auto& choice : choices) names.push_back(choice.first);
-    return choices.begin()[IndexOfChoice(name, names)].second;
+    return choices[IndexOfChoice(name, names)].second;
   }
 
   // Constants.

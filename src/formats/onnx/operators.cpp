@@ -46,8 +46,8 @@ std::span<const Family> AllFamilies() {
   static const Family kFamilies[] = {
       ElementwiseOperators(), ConvolutionOperators(), MatrixOperators(),    NormalizationOperators(),
       ReductionOperators(),   ShapeOperators(),       IndexingOperators(),  SourceOperators(),
-      SamplingOperators(),    RecurrentOperators(),   QuantizedOperators(), ControlFlowOperators(),
-      SequenceOperators(),
+      SamplingOperators(),    RecurrentOperators(),   AttentionOperators(), QuantizedOperators(),
+      ControlFlowOperators(), SequenceOperators(),    SignalOperators(),    BitOperators(),
   };
   return kFamilies;
 }

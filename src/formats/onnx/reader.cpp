@@ -15,9 +15,6 @@ constexpr size_t kMostNodesListed = 8;
 ModelMessage Parse(std::string_view bytes) {
   if (bytes.empty()) InvalidModel("the file is empty");
   RefuseGitLfsPointer(bytes);
-  if (bytes.starts_with("PK\3\4")) {
-    InvalidModel("the file is a zip archive, as PyTorch's and Keras's own files are; export the model to ONNX");
-  }
   try {
     return ParseModel(bytes);
   } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/ops/attention.h"
+#include "ir/ops/bit_cast.h"
 #include "ir/ops/control_flow.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/convolution.h"
@@ -11,11 +12,13 @@
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
+#include "ir/ops/numerical.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/recurrent.h"
 #include "ir/ops/reduction.h"
 #include "ir/ops/reshaping.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/sampling.h"
 #include "ir/ops/search.h"
 
 namespace triga {
@@ -24,10 +27,11 @@ template <class... Ops>
 struct OpList {};
 
 /// The one list of the IR's operators.
-using AllOps = OpList<Accumulate, ArgExtreme, Attention, Binary, Cast, Compare, Concat, Conv, ConvTranspose, Custom,
-                      Expand, Gather, GatherElements, GatherND, If, IntegerConv, IntegerMatMul, Loop, MatMul,
-                      NonMaxSuppression, NonZero, Normalize, Pad, Pool, Quantize, Range, ReadFrame, Recurrent, Reduce,
-                      Reinterpret, Reshape, Resize, ScatterElements, ScatterND, Select, ShapeOf, Slice, Softmax,
-                      Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
+using AllOps =
+    OpList<Accumulate, ArgExtreme, Attention, Binary, BitCast, Cast, Compare, Concat, Conv, ConvTranspose, Custom,
+           Determinant, Expand, Fourier, Gather, GatherElements, GatherND, GridSample, If, IntegerConv, IntegerMatMul,
+           Loop, MatMul, NonMaxSuppression, NonZero, Normalize, Pad, Pool, Quantize, Random, Range, ReadFrame,
+           Recurrent, Reduce, Reinterpret, Reshape, Resize, RoiAlign, ScatterElements, ScatterND, Select, ShapeOf,
+           Slice, Softmax, Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
 
 }  // namespace triga

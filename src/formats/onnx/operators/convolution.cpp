@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "formats/onnx/attribute_names.h"
 #include "formats/onnx/operators.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"
@@ -28,10 +29,7 @@ Window WindowOf(const Call& call, const Ints& kernel) {
   Window window = Window::Of(kernel);
   window.strides = call.IntsOf("strides", window.strides);
   window.dilations = call.IntsOf("dilations", window.dilations);
-  window.padding = call.Choice<Padding>("auto_pad", {{"NOTSET", Padding::kExplicit},
-                                                     {"VALID", Padding::kExplicit},
-                                                     {"SAME_UPPER", Padding::kSameUpper},
-                                                     {"SAME_LOWER", Padding::kSameLower}});
+  window.padding = call.Choice("auto_pad", kPaddings);
   const Ints pads = call.IntsOf("pads");
   if (window.padding == Padding::kExplicit) {
     window.ceil_mode = call.Flag("ceil_mode");

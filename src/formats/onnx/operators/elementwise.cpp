@@ -98,15 +98,6 @@ Expr IsInf(const Call& call) {
          Equal(call[0], call.Flag("detect_negative", true) ? -INFINITY : never);
 }
 
-/// The IR computes no gradients, so this is an identity that keeps everything.
-Values Dropout(const Call& call) {
-  if (const Expr training = call.Optional(2); KnownNumber(training) > 0 && KnownNumber(call.Optional(1)) != 0) {
-    Unsupported("it is in training mode; export the model for inference");
-  }
-  if (!call.Wants(1)) return {call[0]};
-  return {call[0], call.Scalar(call.opset() < 10 ? call[0].dtype() : DType::kBool, 1).Expanded(call[0].Lengths())};
-}
-
 Expr WithBias(const Call& call) { return call.Optional(1) ? call[0] + call[1] : call[0]; }
 
 using enum BinaryKind;
@@ -134,7 +125,6 @@ constexpr Operator kOperators[] = {
     {"Cos", Map<kCos>},
     {"Cosh", Map<kCosh>},
     {"Div", Pair<kDiv>},
-    {"Dropout", Dropout, kAsGiven, "Drops nothing, as in inference"},
     {"Elu", [](const Call& call) { return call[0].Map({kElu, call.Float("alpha", 1)}); }},
     {"Equal", [](const Call& call) { return Equal(call[0], SecondOperand(call)); }},
     {"Erf", Map<kErf>},

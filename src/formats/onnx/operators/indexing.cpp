@@ -1,5 +1,6 @@
 #include "ir/ops/indexing.h"
 
+#include "formats/onnx/attribute_names.h"
 #include "formats/onnx/operators.h"
 #include "ir/ops/search.h"
 
@@ -9,13 +10,9 @@ namespace {
 /// `op` is a ScatterElements or a ScatterND.
 template <class Scatter>
 Expr ImportScatter(const Call& call, Scatter op) {
-  op.update = call.Choice<ScatterUpdate>("reduction", {{"none", ScatterUpdate::kReplace},
-                                                       {"add", ScatterUpdate::kAdd},
-                                                       {"mean", ScatterUpdate::kAdd},
-                                                       {"mul", ScatterUpdate::kMul},
-                                                       {"min", ScatterUpdate::kMin},
-                                                       {"max", ScatterUpdate::kMax}});
-  if (call.String("reduction", "") != "mean") return Apply(op, {call[0], call[1], call[2]});
+  const bool averages = call.String("reduction", "") == "mean";
+  op.update = averages ? ScatterUpdate::kAdd : call.Choice("reduction", kScatterUpdates);
+  if (!averages) return Apply(op, {call[0], call[1], call[2]});
   // In a wide type, so that neither the sums nor the counts overflow.
   const DType wide = IsFloat(call[0].dtype()) ? DType::kFloat64 : DType::kInt64;
   const Expr x = call[0].As(wide);

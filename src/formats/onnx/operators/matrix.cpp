@@ -1,6 +1,7 @@
 #include "formats/onnx/operators.h"
 #include "formats/onnx/operators/einsum.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/numerical.h"
 
 namespace triga::onnx {
 namespace {
@@ -43,6 +44,7 @@ Expr FusedMatMul(const Call& call) {
 }
 
 constexpr Operator kOperators[] = {
+    {"Det", [](const Call& call) { return Apply(Determinant{}, {call[0]}); }},
     {"Einsum", [](const Call& call) { return Einsum(call.String("equation", ""), call.Inputs()); }},
     {"Gemm", Gemm},
     {"GroupedMatMul", GroupedMatMul},

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "formats/onnx/attribute_names.h"
 #include "formats/onnx/operators.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"
@@ -79,10 +80,7 @@ Expr ImportPad(const Call& call) {
   }
   Expr value = call.Has("value") ? x.Scalar(call.Float("value", 0)) : call.Optional(2);
   if (value && (value.shape().elements() == 0 || KnownNumber(value) == 0)) value = {};
-  const auto mode = call.Choice<PadMode>("mode", {{"constant", PadMode::kConstant},
-                                                  {"edge", PadMode::kEdge},
-                                                  {"reflect", PadMode::kReflect},
-                                                  {"wrap", PadMode::kWrap}});
+  const auto mode = call.Choice("mode", kPadModes);
   return Apply(Pad{mode}, {x, pads, value});
 }
 
