@@ -161,9 +161,7 @@ def test_a_second_device_has_a_number(tmp_path):
 
 
 def test_a_shape_computed_from_an_input_is_refused_before_running():
-    model = parse_model(
-        "g (float[2, 3] x, int64[2] n) => (float[?] y) { [product] m = ReduceProd(n) y = Reshape(x, m) }"
-    )
+    model = parse_model("g (float[1] x, int64[2] n) => (float[?] y) { [product] m = ReduceProd(n) y = Expand(x, m) }")
     with pytest.raises(triga.UnsupportedError, match=r"product.*no kernel for Reduce of int64"):
         open_model(model, ["opencl"])
 
