@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/os/process.h"
 
 namespace triga {
 namespace {
@@ -22,7 +23,9 @@ size_t WithinFile(const os::Descriptor& file, size_t size) {
 }  // namespace
 
 SharedBuffer::SharedBuffer(os::Descriptor file, size_t size)
-    : file_(std::move(file)), mapping_(file_, WithinFile(file_, size), os::Access::kReadWrite) {}
+    : file_(std::move(file)),
+      mapping_(file_, WithinFile(file_, size), os::Access::kReadWrite),
+      process_(os::ProcessId()) {}
 
 SharedBuffer::~SharedBuffer() {
   for (const auto& weak : observers_) {
@@ -36,10 +39,18 @@ const std::byte* SharedBuffer::ReadOnlyData() const {
   return read_only_->data();
 }
 
+bool SharedBuffer::inherited() const { return process_ != os::ProcessId(); }
+
 void SharedBuffer::AddObserver(std::weak_ptr<BufferObserver> observer) const {
   const std::lock_guard lock(mutex_);
   std::erase_if(observers_, [](const auto& weak) { return weak.expired(); });
   observers_.push_back(std::move(observer));
+}
+
+bool IsInherited(const Buffer* buffer) {
+  const auto* shared =
+      buffer != nullptr && buffer->descriptor() >= 0 ? dynamic_cast<const SharedBuffer*>(buffer) : nullptr;
+  return shared != nullptr && shared->inherited();
 }
 
 std::shared_ptr<SharedBuffer> AllocateSharedBuffer(size_t size) {

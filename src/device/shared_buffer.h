@@ -36,15 +36,22 @@ class SharedBuffer final : public Buffer {
   /// The same bytes at an address through which they cannot be written.
   const std::byte* ReadOnlyData() const;
 
+  /// Whether this process was forked from the one that made the buffer.
+  bool inherited() const;
+
   void AddObserver(std::weak_ptr<BufferObserver> observer) const;
 
  private:
   os::Descriptor file_;
   os::Mapping mapping_;
+  int process_;
   mutable std::mutex mutex_;
   mutable std::optional<os::Mapping> read_only_;
   mutable std::vector<std::weak_ptr<BufferObserver>> observers_;
 };
+
+/// Unlike the heap, shared memory is not copied by a fork, so a child must not work in what its parent allocated.
+bool IsInherited(const Buffer* buffer);
 
 /// `size` zeros in a new memfd. Throws kLimit past kMaxTensorBytes.
 std::shared_ptr<SharedBuffer> AllocateSharedBuffer(size_t size);

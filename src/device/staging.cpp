@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/rounding.h"
+#include "device/shared_buffer.h"
 
 namespace triga {
 namespace {
@@ -33,6 +34,7 @@ std::span<const Location> Staging::CopyIn(const RunContext& context, Reaches rea
     locations_[i] = given.data != nullptr && reaches(given) ? given : Location{};
     if (locations_[i].data == nullptr) needed += room(i);
   }
+  if (needed > 0 && IsInherited(buffer_.get())) buffer_.reset();
   if (needed > (buffer_ ? buffer_->size() : 0)) buffer_ = allocate(needed);
 
   for (size_t i = 0, offset = 0; i < locations_.size(); ++i) {

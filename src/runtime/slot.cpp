@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "device/shared_buffer.h"
 
 namespace triga {
 namespace {
 
 bool IsHeldElsewhere(const std::shared_ptr<Buffer>& buffer) {
   // Counting through a copy orders this after another thread's release, which use_count alone does not.
-  return std::shared_ptr<Buffer>(buffer).use_count() > 2;
+  return std::shared_ptr<Buffer>(buffer).use_count() > 2 || IsInherited(buffer.get());
 }
 
 }  // namespace

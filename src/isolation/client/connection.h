@@ -11,6 +11,18 @@
 
 namespace triga::isolation {
 
+/// Running out of descriptors or shared memory would not stop a device in this process, so in `work` it counts as a
+/// failure of this one.
+template <class Work>
+auto AsDeviceWork(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kFile) throw;
+    Fail(ErrorCode::kDevice, "{}", error.what());
+  }
+}
+
 /// One device, open in a host. Safe to share between threads: each call in progress has a socket of its own, a *lane*.
 ///
 /// Once the host has died or hung the connection is *lost* for good, and every call throws kDevice with the cause.

@@ -68,13 +68,14 @@ class RemoteDriver final : public Driver {
     std::unique_lock lock(mutex_);
     const std::shared_ptr<Connection> connection = connection_;
     lock.unlock();
-    try {
-      if (connection && !connection->lost()) return connection->Allocate(size);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kDevice) throw;
-      Log(LogLevel::kInfo, "{}: {}", device_.name, error.what());
-    }
-    return AllocateSharedBuffer(size);
+    return AsDeviceWork([&]() -> std::shared_ptr<Buffer> {
+      try {
+        if (connection && !connection->lost()) return connection->Allocate(size);
+      } catch (const ChannelBroken& error) {
+        Log(LogLevel::kInfo, "{}: {}", device_.name, error.what());
+      }
+      return AllocateSharedBuffer(size);
+    });
   }
 
  private:
@@ -85,15 +86,14 @@ class RemoteDriver final : public Driver {
 
   /// A host may have died unnoticed since the last call, so work that finds it gone gets one more try.
   template <class Work>
-  std::invoke_result_t<Work, std::shared_ptr<Connection>> Connected(const Work& work) const try {
-    try {
-      return work(Connect());
-    } catch (const ChannelBroken&) {
-      return work(Connect());
-    }
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kFile) throw;
-    Fail(ErrorCode::kDevice, "{}", error.what());
+  std::invoke_result_t<Work, std::shared_ptr<Connection>> Connected(const Work& work) const {
+    return AsDeviceWork([&] {
+      try {
+        return work(Connect());
+      } catch (const ChannelBroken&) {
+        return work(Connect());
+      }
+    });
   }
 
   std::shared_ptr<Connection> Connect() const {

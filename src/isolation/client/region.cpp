@@ -38,9 +38,11 @@ class RemoteBinding final : public BoundRegion {
 
   void Run(const RunContext& context) override {
     context.cancellation.Check();
-    FindPlaces(context);
     try {
-      RunInHost(context);
+      AsDeviceWork([&] {
+        FindPlaces(context);
+        RunInHost(context);
+      });
     } catch (const Error&) {
       context.cancellation.Check();
       throw;
@@ -49,7 +51,7 @@ class RemoteBinding final : public BoundRegion {
   }
 
  private:
-  void FindPlaces(const RunContext& context) try {
+  void FindPlaces(const RunContext& context) {
     const std::span<const Location> locations = staging_.CopyIn(
         context, [](const Location& location) { return SharedBufferOf(location) != nullptr; },
         [&](size_t size) { return connection_.Allocate(size); });
@@ -57,9 +59,6 @@ class RemoteBinding final : public BoundRegion {
     for (const Location& location : locations) {
       places_.emplace_back(connection_.IdOf(*SharedBufferOf(location)), location.data - location.buffer->data());
     }
-  } catch (const Error& error) {
-    // Running out of descriptors or shared memory would not stop a device in this process.
-    Fail(ErrorCode::kDevice, "{}", error.what());
   }
 
   void RunInHost(const RunContext& context) {
@@ -88,7 +87,8 @@ class RemoteRegion final : public PreparedRegion {
 
   std::unique_ptr<BoundRegion> Bind(std::span<const TensorView> inputs) const override {
     const ResolvedShapes shapes = resolver_.Resolve(inputs);
-    return std::make_unique<RemoteBinding>(*connection_, BindInHost(inputs), *outline_, shapes);
+    return std::make_unique<RemoteBinding>(*connection_, AsDeviceWork([&] { return BindInHost(inputs); }), *outline_,
+                                           shapes);
   }
 
   std::vector<Blob> Save() const override {
