@@ -8,5 +8,3 @@ add_executable(triga_cli ${sources} ${host_sources})
 set_target_properties(triga_cli PROPERTIES OUTPUT_NAME triga)
 target_link_libraries(triga_cli PRIVATE triga_api triga_cli_support triga_samples)
 install(TARGETS triga_cli)
-# Isolated drivers need it.
-add_dependencies(triga_cli trigad)
