@@ -9,7 +9,7 @@ SUITE ?= build/suite
 PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
-.PHONY: build configure demo test test-arm test-libcxx test-sanitize lint format suite bench
+.PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench
 
 build: configure
 	cmake --build $(BUILD)
@@ -47,6 +47,11 @@ test-sanitize:
 	ctest --test-dir build/sanitize --output-on-failure
 	TRIGA_BUILD_DIR=build/sanitize $(PYTEST) tests/cli tests/formats/samples
 
+stress: build
+	@tools/install.sh test
+	TRIGA_STRESS=1 $(PYTEST) tests/isolation -k "killed_at_random or of_eight"
+	$(BUILD)/bin/triga conform example --filter concurrency/ --rounds 100000
+
 # clang-tidy reads headers that the build generates.
 lint: build
 	@tools/install.sh lint
@@ -75,3 +80,4 @@ $(SUITE)/conv4.qdq.onnx:
 bench: build suite
 	@tools/install.sh test
 	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
+	$(BUILD)/bin/isolation_overhead

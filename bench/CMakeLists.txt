@@ -8,3 +8,7 @@ if(CLBLAST_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
   add_executable(opencl_gemm opencl_gemm.cpp)
   target_link_libraries(opencl_gemm PRIVATE triga_opencl ${CLBLAST_LIBRARY})
 endif()
+
+add_executable(isolation_overhead isolation_overhead.cpp)
+target_link_libraries(isolation_overhead PRIVATE triga_api)
+add_dependencies(isolation_overhead trigad triga_driver_example)

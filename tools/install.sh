@@ -27,11 +27,11 @@ for work in "$@"; do
     build)
       debian g++ cmake ninja-build ccache python3-dev python3-venv dataset-fashion-mnist \
         flatbuffers-compiler libcli11-dev libflatbuffers-dev libfmt-dev libgtest-dev libhwy-dev libprotozero-dev \
-        libseccomp-dev libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
+        libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
       python --constraint tools/requirements.txt nanobind numpy pillow
       ;;
     test)
-      debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd
+      debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd selinux-policy-dev systemd
       python --requirement tools/requirements.txt
       ;;
     lint)

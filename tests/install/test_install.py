@@ -43,5 +43,16 @@ def test_pkg_config(prefix, tmp_path):
     assert_classifies(tmp_path / "classify", tmp_path, LD_LIBRARY_PATH=str(prefix / "lib"))
 
 
+def test_driver_builds_against_the_installed_header(prefix, tmp_path):
+    call("cmake", "-S", ROOT / "examples" / "driver", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", tmp_path)
+    (tmp_path / "libtriga_driver_example.manual.so").rename(tmp_path / "libtriga_driver_mine.so")
+    assert "mine conforms" in call(prefix / "bin" / "triga", "conform", "mine", TRIGA_DRIVER_PATH=str(tmp_path))
+
+
+def test_installed_command_finds_its_drivers_and_trigad(prefix):
+    assert "example conforms" in call(prefix / "bin" / "triga", "conform", "example", "--filter", "run/")
+
+
 def test_installed_command(prefix):
     assert "probabilities" in call(prefix / "bin" / "triga", "inspect", MODEL)
