@@ -1,0 +1,116 @@
+#include "drivers/cpu/kernels/math.h"
+
+// Softmax and the norms, each written once over a *line*: the elements that are normalised together.
+namespace triga::cpu::TRIGA_ISA {
+namespace {
+
+/// One contiguous line, spread over the lanes.
+struct AlongLanes {
+  template <class Body>
+  TRIGA_INLINE void ForEach(const Body& body) const {
+    ForVectors(length, body);
+  }
+  static TRIGA_INLINE Floats Used(Floats values, int64_t lanes, float otherwise) {
+    return lanes == kLanes ? values : hn::IfThenElse(hn::FirstN(kFloats, lanes), values, Splat(otherwise));
+  }
+  static TRIGA_INLINE Floats Sum(Floats parts) { return hn::SumOfLanes(kFloats, parts); }
+  static TRIGA_INLINE Floats Largest(Floats parts) { return hn::MaxOfLanes(kFloats, parts); }
+  static TRIGA_INLINE int64_t ParameterAt(int64_t index) { return index; }
+
+  int64_t length;
+};
+
+/// A strided line in each lane.
+struct AcrossLanes {
+  template <class Body>
+  TRIGA_INLINE void ForEach(const Body& body) const {
+    for (int64_t index = 0; index < length; ++index) body(index * step + column, lines);
+  }
+  static TRIGA_INLINE Floats Used(Floats values, int64_t, float) { return values; }
+  static TRIGA_INLINE Floats Sum(Floats parts) { return parts; }
+  static TRIGA_INLINE Floats Largest(Floats parts) { return parts; }
+  TRIGA_INLINE int64_t ParameterAt(int64_t) const { return column; }
+
+  int64_t length;
+  int64_t step;
+  int64_t column;
+  int64_t lines;
+};
+
+template <class Body>
+TRIGA_INLINE void ForLines(int64_t length, int64_t step, const Body& body) {
+  if (step == 1) return body(AlongLanes{length});
+  for (int64_t column = 0; column < step; column += kLanes) {
+    body(AcrossLanes{length, step, column, HWY_MIN(kLanes, step - column)});
+  }
+}
+
+Floats LogOfEachLane(Floats values) {
+  float lanes[kLanes];
+  Write(values, lanes);
+  for (float& lane : lanes) lane = __builtin_logf(lane);
+  return Read(lanes);
+}
+
+void Softmax(const SoftmaxCall& arguments) {
+  const SoftmaxCall call = arguments;
+  ForLines(call.length, call.step, [&](const auto line) TRIGA_INLINE_LAMBDA {
+    Floats largest = Splat(-kInfinity);
+    line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      Floats score = Read(call.in + index, lanes) * Splat(call.scale);
+      if (call.mask) score += Read(call.mask + index, lanes);
+      Write(score, call.out + index, lanes);
+      largest = hn::Max(largest, line.Used(score, lanes, -kInfinity));
+    });
+    largest = line.Largest(largest);
+    if (call.zero_if_all_masked) largest = AtLeast(Splat(hwy::LowestValue<float>()), largest);
+
+    Floats sum = hn::Zero(kFloats);
+    line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      const Floats shifted = Read(call.out + index, lanes) - largest;
+      const Floats power = ExpOfNegative(shifted);
+      Write(call.log ? shifted : power, call.out + index, lanes);
+      sum += line.Used(power, lanes, 0);
+    });
+    sum = AtLeast(Splat(1), line.Sum(sum));  // The largest element adds 1, unless all are masked.
+
+    const Floats factor = call.log ? Splat(1) : Splat(1) / sum;
+    const Floats offset = call.log ? LogOfEachLane(sum) : hn::Zero(kFloats);
+    line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      Write(hn::MulSub(Read(call.out + index, lanes), factor, offset), call.out + index, lanes);
+    });
+  });
+}
+
+void Normalize(const NormalizeCall& arguments) {
+  const NormalizeCall call = arguments;
+  const Floats length = Splat(static_cast<float>(call.length));
+  ForLines(call.length, call.step, [&](const auto line) TRIGA_INLINE_LAMBDA {
+    Floats mean = hn::Zero(kFloats);
+    if (call.subtract_mean) {
+      line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA { mean += Read(call.in + index, lanes); });
+      mean = line.Sum(mean) / length;
+    }
+    Floats squares = hn::Zero(kFloats);
+    line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      const Floats deviation = line.Used(Read(call.in + index, lanes) - mean, lanes, 0);
+      squares = hn::MulAdd(deviation, deviation, squares);
+    });
+    const Floats factor = Splat(1) / hn::Sqrt(line.Sum(squares) / length + Splat(call.epsilon));
+    line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      Floats value = (Read(call.in + index, lanes) - mean) * factor;
+      if (call.scale) value *= Read(call.scale + line.ParameterAt(index), lanes);
+      if (call.bias) value += Read(call.bias + line.ParameterAt(index), lanes);
+      Write(value, call.out + index, lanes);
+    });
+  });
+}
+
+}  // namespace
+
+void AddNormalization(Kernels& kernels) {
+  kernels.softmax = Softmax;
+  kernels.normalize = Normalize;
+}
+
+}  // namespace triga::cpu::TRIGA_ISA

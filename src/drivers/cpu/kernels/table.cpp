@@ -1,0 +1,17 @@
+#include "drivers/cpu/kernels/vector.h"
+
+namespace triga::cpu::TRIGA_ISA {
+
+void AddAll(Kernels& kernels) {
+  AddProduct(kernels);
+  AddIntegerProduct(kernels);
+  AddDepthwise(kernels);
+  AddWinograd(kernels);
+  AddElementwise(kernels);
+  AddConversions(kernels);
+  AddPooling(kernels);
+  AddNormalization(kernels);
+  AddCells(kernels);
+}
+
+}  // namespace triga::cpu::TRIGA_ISA

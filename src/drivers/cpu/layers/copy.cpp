@@ -1,0 +1,123 @@
+#include <cstring>
+
+#include "drivers/cpu/layers/strided.h"
+#include "ir/ops/movement.h"
+
+// All regular data movement, as copies from one View to another.
+namespace triga::cpu {
+namespace {
+
+class StridedCopy {
+ public:
+  StridedCopy(const Binding& binding, TensorId source, const View& from, const View& to)
+      : kernels_(&binding.kernels),
+        source_(source),
+        size_(SizeOf(binding[source].dtype)),
+        first_{from.offset, to.offset} {
+    for (int axis = 0; axis < from.shape.rank(); ++axis)
+      outer_.Add({from.shape[axis], {from.strides[axis], to.strides[axis]}});
+    columns_ = outer_.RemoveInnermost();
+    // If another axis is the contiguous one of the source, the two make a matrix to transpose.
+    const auto& axes = outer_.axes();
+    const auto contiguous =
+        std::find_if(axes.begin(), axes.end(), [](const Axis& axis) { return axis.steps[kFrom] == 1; });
+    transposes_ =
+        size_ == sizeof(float) && columns_.steps[kTo] == 1 && columns_.steps[kFrom] > 1 && contiguous != axes.end();
+    rows_ = transposes_ ? outer_.Remove(contiguous - axes.begin()) : outer_.RemoveInnermost();
+    constexpr int64_t kBlockElements = 8192;
+    block_rows_ = RoundUp(CeilDiv(kBlockElements, columns_.length), transposes_ ? 16 : 1);
+    blocks_ = CeilDiv(rows_.length, block_rows_);
+    const auto block_elements = static_cast<double>(std::min(block_rows_, rows_.length) * columns_.length);
+    tasks_ = Partition::AmongThreads(outer_.count() * blocks_, block_elements / 2, binding.threads);
+  }
+
+  void Run(const Frame& frame, std::byte* destination) const {
+    ForEach(frame, tasks_, [&](int64_t task, int) {
+      const Loops<2>::Offsets offsets = outer_.OffsetsOf(task / blocks_);
+      const int64_t row = task % blocks_ * block_rows_;
+      const auto offset = [&](int side) { return (first_[side] + offsets[side] + row * rows_.steps[side]) * size_; };
+      CopyBlock(frame.At(source_) + offset(kFrom), destination + offset(kTo),
+                std::min(block_rows_, rows_.length - row));
+    });
+  }
+
+ private:
+  enum { kFrom, kTo };
+  using Axis = Loops<2>::Axis;
+
+  void CopyBlock(const std::byte* from, std::byte* to, int64_t rows) const {
+    if (transposes_) {
+      return kernels_->transpose({reinterpret_cast<const float*>(from), columns_.steps[kFrom]},
+                                 {reinterpret_cast<float*>(to), rows_.steps[kTo]}, {columns_.length, rows});
+    }
+    if (columns_.steps == Loops<2>::Offsets{1, 1}) {
+      for (int64_t row = 0; row < rows; ++row) {
+        std::memcpy(to + row * rows_.steps[kTo] * size_, from + row * rows_.steps[kFrom] * size_,
+                    columns_.length * size_);
+      }
+      return;
+    }
+    if (size_ == 1) return CopyElements<1>(from, to, rows);
+    if (size_ == 2) return CopyElements<2>(from, to, rows);
+    size_ == 4 ? CopyElements<4>(from, to, rows) : CopyElements<8>(from, to, rows);
+  }
+
+  /// The longer of the two axes goes innermost.
+  template <int64_t kSize>
+  void CopyElements(const std::byte* from, std::byte* to, int64_t rows) const {
+    Axis outer{rows, rows_.steps};
+    Axis inner = columns_;
+    if (inner.length < 8 && outer.length > inner.length) std::swap(outer, inner);
+    for (int64_t line = 0; line < outer.length; ++line) {
+      const std::byte* source = from + line * outer.steps[kFrom] * kSize;
+      std::byte* destination = to + line * outer.steps[kTo] * kSize;
+      for (int64_t index = 0; index < inner.length; ++index) {
+        std::memcpy(destination + index * inner.steps[kTo] * kSize, source + index * inner.steps[kFrom] * kSize, kSize);
+      }
+    }
+  }
+
+  const Kernels* kernels_;
+  TensorId source_;
+  int64_t size_;
+  Loops<2>::Offsets first_;
+  Loops<2> outer_;
+  Axis rows_;
+  Axis columns_;
+  bool transposes_;
+  int64_t block_rows_;
+  int64_t blocks_;
+  Partition tasks_;
+};
+
+/// Copies each source after the one before along `axis`. A single source needs no axis.
+Work BindCopies(const Binding& binding, const std::vector<Source>& sources, int64_t axis, TensorId output) {
+  std::vector<StridedCopy> copies;
+  View to = View::Dense(binding.ShapeOf(output));
+  for (const Source& source : sources) {
+    const View from = source.Resolve(binding);
+    if (from.shape.elements() == 0) continue;
+    copies.emplace_back(binding, source.root(), from, to);
+    if (sources.size() > 1) to.offset += from.shape[to.shape.Axis(axis)] * to.strides[to.shape.Axis(axis)];
+  }
+  return {.run = [copies = std::move(copies), output](const Frame& frame) {
+    for (const StridedCopy& copy : copies) copy.Run(frame, frame.At(output));
+  }};
+}
+
+}  // namespace
+
+std::unique_ptr<Layer> LowerCopy(Lowering& lowering, const Node& node) {
+  const Concat* concat = node.op.As<Concat>();
+  if (!concat && !Source::IsView(lowering.graph, node)) return nullptr;
+  std::vector<Source> sources;
+  for (const TensorId id : concat ? node.inputs : node.outputs) sources.emplace_back(lowering, id);
+  auto layer = MakeLayer(concat ? "concat" : "copy", node, [=, &node](const Binding& binding) {
+    return BindCopies(binding, sources, concat ? concat->axis : 0, node.outputs[0]);
+  });
+  layer->inputs.clear();
+  for (const Source& source : sources) layer->inputs.push_back(source.root());
+  return layer;
+}
+
+}  // namespace triga::cpu

@@ -1,0 +1,240 @@
+#include <numeric>
+
+#include "drivers/cpu/layers/geometry.h"
+#include "drivers/cpu/layers/product.h"
+#include "ir/ops/convolution.h"
+
+// 3x3 convolutions of stride 1 with fewer multiplications: tiles of the input are transformed, multiplied point by
+// point with transformed weights, and transformed back.
+namespace triga::cpu {
+namespace {
+
+/// A block's transformed inputs and sums should stay in L2 between the three stages.
+constexpr int64_t kBlockBytes = 384 << 10;
+constexpr int64_t kLeastBlockTiles = 12;
+
+int64_t PointsOf(const WinogradKernel& kernel) { return (kernel.outputs + 2) * (kernel.outputs + 2); }
+
+/// Points that lay a power of two apart would fall in the same cache sets.
+int64_t PointStep(int64_t tiles, int64_t channels) { return RoundUp(tiles * channels, 32) + 16; }
+
+class Winograd final : public WeightedLayer {
+ public:
+  Winograd(Lowering& lowering, const Node& node, const WinogradKernel& kernel)
+      : kernels_(lowering.kernels), kernel_(kernel), input_(node.inputs[0]), window_(node.op.As<Conv>()->window) {
+    const Tensor& weights = lowering[node.inputs[1]];
+    panels_ = Panels::Of(weights.shape[1], weights.shape[0], kernels_.lanes, kernels_.panel_vectors);
+    bias_ = lowering.weights.Keep<float>(panels_.padded_columns(), [&](float* out) {
+      CopyBias(BiasOf(lowering.graph, node), 0, panels_.columns, panels_.padded_columns(), out);
+    });
+    weights_ = lowering.weights.Keep<float>(points() * panels_.elements(),
+                                            [&](float* out) { Pack(weights, lowering.threads, out); });
+  }
+
+  std::string name() const override { return fmt::format("conv 3x3 winograd {0}x{0}", kernel_.outputs); }
+
+  Work Bind(const Binding& binding, const Ending& ending) const override {
+    Plan plan{.geometry = Geometry::Of(window_, binding.ShapeOf(input_)), .ending = ending};
+    plan.tiles_across = CeilDiv(plan.geometry.x.output, kernel_.outputs);
+    plan.tiles_in_image = plan.tiles_across * CeilDiv(plan.geometry.y.output, kernel_.outputs);
+    const int64_t tiles = plan.geometry.images * plan.tiles_in_image;
+    const int64_t tile_bytes = points() * (padded_inputs() + panels_.width) * int64_t{sizeof(float)};
+
+    // With few tiles the weights are the larger operand: threads share one transformed input and each takes some
+    // panels, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
+    const bool shares_input = tiles < panels_.columns && tiles * tile_bytes <= 4 * kBlockBytes &&
+                              (panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads);
+    plan.blocks = shares_input ? Partition{tiles, 1}
+                               : Partition::OfAtMost(
+                                     tiles, std::max({kLeastBlockTiles, kBlockBytes / tile_bytes, panels_.columns / 4}))
+                                     .EvenFor(binding.threads);
+    plan.input_step = PointStep(plan.blocks.largest(), padded_inputs());
+    plan.sums_step = PointStep(plan.blocks.largest(), panels_.width);
+    const size_t input_bytes = points() * plan.input_step * sizeof(float);
+    const size_t sums_bytes = points() * plan.sums_step * sizeof(float);
+    return {.run = [=, this](const Frame& frame) { shares_input ? RunPanels(frame, plan) : RunBlocks(frame, plan); },
+            .scratch_bytes = sums_bytes + (shares_input ? 0 : input_bytes),
+            .shared_bytes = shares_input ? input_bytes : 0,
+            .operations = 18.0 * static_cast<double>(plan.geometry.images * plan.geometry.output_pixels()) *
+                          static_cast<double>(panels_.depth * panels_.columns)};
+  }
+
+ private:
+  struct Plan {
+    Geometry geometry;
+    Ending ending;
+    int64_t tiles_across = 0;
+    int64_t tiles_in_image = 0;
+    Partition blocks;
+    int64_t input_step = 0;  ///< Between the points of transformed inputs,
+    int64_t sums_step = 0;   ///< and of their sums.
+  };
+
+  /// A tile's image, and its corner in the output.
+  struct Place {
+    int64_t image;
+    int64_t top;
+    int64_t left;
+  };
+
+  int64_t points() const { return PointsOf(kernel_); }
+  int64_t padded_inputs() const { return RoundUp(panels_.depth, kernels_.lanes); }
+
+  Place PlaceOf(const Plan& plan, int64_t tile) const {
+    const int64_t within = tile % plan.tiles_in_image;
+    return {tile / plan.tiles_in_image, within / plan.tiles_across * kernel_.outputs,
+            within % plan.tiles_across * kernel_.outputs};
+  }
+
+  /// As [panel][point][input channel][column], the order in which they are read.
+  void Pack(const Tensor& weights, ThreadPool& threads, float* out) const {
+    constexpr int64_t kTaps = 9;
+    WeightMatrix matrix{weights, 0, panels_.columns, panels_.depth * kTaps, Ints(panels_.depth * kTaps)};
+    std::iota(matrix.depth_offsets.begin(), matrix.depth_offsets.end(), 0);
+    Panels untransformed = panels_;
+    untransformed.depth *= kTaps;
+    const int64_t panel_size = untransformed.depth * panels_.width;
+    const AlignedBytes scratch(threads.size() * panel_size * sizeof(float));
+    const std::byte* data = weights.data.bytes().data();
+    threads.For(panels_.count(), [&](int64_t panel, int thread) {
+      float* taps = reinterpret_cast<float*>(scratch.data()) + thread * panel_size;
+      PackPanel(matrix, data, untransformed, panel, 1, taps);
+      const int64_t width = panels_.PaddedColumns(panel);
+      for (int64_t channel = 0; channel < panels_.depth; ++channel) {
+        kernel_.transform_weights({taps + channel * kTaps * width, width},
+                                  {out + points() * panels_.Offset(panel) + channel * width, panels_.depth * width},
+                                  width);
+      }
+    });
+  }
+
+  void TransformInput(const Frame& frame, const Plan& plan, int64_t tile, float* to) const {
+    const auto& [images, y, x, channels] = plan.geometry;
+    const Place place = PlaceOf(plan, tile);
+    const Pixels<const float> image{frame.At<float>(input_) + place.image * plan.geometry.input_pixels() * channels,
+                                    x.input * channels,
+                                    channels,
+                                    {y.input, x.input}};
+    kernel_.transform_input(image, place.top - y.before, place.left - x.before, channels, {to, plan.input_step});
+  }
+
+  void ComputePanel(const Frame& frame, const Plan& plan, Interval tiles, int64_t panel, const float* inputs,
+                    float* sums) const {
+    const int64_t width = panels_.PaddedColumns(panel);
+    const Run run{0, panels_.depth};
+    const float* weights = weights_ + points() * panels_.Offset(panel);
+    for (int64_t point = 0; point < points(); ++point, weights += panels_.depth * width) {
+      kernels_.multiply({{inputs + point * plan.input_step, padded_inputs(), &run},
+                         weights,
+                         {tiles.size(), width},
+                         weights + panels_.depth * width},
+                        {{sums + point * plan.sums_step, width}});
+    }
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      TransformOutput(frame, plan, tile, panel, {sums + (tile - tiles.begin) * width, plan.sums_step});
+    }
+  }
+
+  void TransformOutput(const Frame& frame, const Plan& plan, int64_t tile, int64_t panel,
+                       Rows<const float> sums) const {
+    const auto& [images, y, x, channels] = plan.geometry;
+    const FloatEnding rest(kernels_, plan.ending);
+    const Place place = PlaceOf(plan, tile);
+    const int64_t line_step = x.output * panels_.columns;
+    const int64_t corner =
+        (place.image * y.output + place.top) * line_step + place.left * panels_.columns + panels_.First(panel);
+    const Pixels<float> out{frame.At<float>(plan.ending.out) + corner,
+                            line_step,
+                            panels_.columns,
+                            {std::min<int64_t>(kernel_.outputs, y.output - place.top),
+                             std::min<int64_t>(kernel_.outputs, x.output - place.left)}};
+    const float* residual = plan.ending.residual == kNone ? nullptr : frame.At<float>(plan.ending.residual) + corner;
+    kernel_.transform_output(sums, panels_.Columns(panel), bias_ + panels_.First(panel),
+                             rest.adds_early() ? residual : nullptr, rest.bounds(), out);
+    for (int64_t row = 0; rest.has_rest() && row < out.extent.rows; ++row) {
+      rest.Finish({out.data + row * line_step, panels_.columns}, residual ? residual + row * line_step : nullptr,
+                  {out.extent.columns, panels_.Columns(panel)});
+    }
+  }
+
+  void RunBlocks(const Frame& frame, const Plan& plan) const {
+    frame.threads.For(plan.blocks.parts, [&](int64_t block, int thread) {
+      const Interval tiles = plan.blocks[block];
+      float* sums = frame.Scratch<float>(thread);
+      float* inputs = sums + points() * plan.sums_step;
+      for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+        TransformInput(frame, plan, tile, inputs + (tile - tiles.begin) * padded_inputs());
+      }
+      for (int64_t panel = 0; panel < panels_.count(); ++panel) ComputePanel(frame, plan, tiles, panel, inputs, sums);
+    });
+  }
+
+  void RunPanels(const Frame& frame, const Plan& plan) const {
+    auto* inputs = reinterpret_cast<float*>(frame.shared);
+    ForEach(frame, Partition{plan.blocks.total, 1}.EvenFor(frame.threads.size()),
+            [&](int64_t tile, int) { TransformInput(frame, plan, tile, inputs + tile * padded_inputs()); });
+    frame.threads.For(panels_.count(), [&](int64_t panel, int thread) {
+      ComputePanel(frame, plan, plan.blocks[0], panel, inputs, frame.Scratch<float>(thread));
+    });
+  }
+
+  const Kernels& kernels_;
+  const WinogradKernel& kernel_;
+  TensorId input_;
+  const Window& window_;
+  Panels panels_;
+  const float* bias_;
+  const float* weights_;
+};
+
+/// Estimates in cycles, for a core with two multiply pipes. The rates were fitted on an Ice Lake Xeon.
+struct CostModel {
+  static constexpr double kBytesPerCycle = 4;  ///< From memory, which the products overlap.
+  static constexpr double kCyclesPerTransformedVector = 5;
+
+  double Products(double rows, double matrices) const {
+    const double weights = matrices * inputs * outputs;
+    return std::max(rows * weights / (2 * lanes), weights * sizeof(float) / kBytesPerCycle);
+  }
+
+  double Direct() const { return Products(static_cast<double>(images * height * width), 9); }
+
+  double With(const WinogradKernel& kernel) const {
+    const auto tiles = static_cast<double>(images * CeilDiv(height, kernel.outputs) * CeilDiv(width, kernel.outputs));
+    const auto points = static_cast<double>(PointsOf(kernel));
+    return Products(tiles, points) + tiles * points * (inputs + lanes + outputs) / lanes * kCyclesPerTransformedVector;
+  }
+
+  double lanes, inputs, outputs;
+  int64_t images, height, width;
+};
+
+}  // namespace
+
+std::unique_ptr<WeightedLayer> MakeWinograd(Lowering& lowering, const Node& node) {
+  const Conv* conv = node.op.As<Conv>();
+  const Tensor& weights = lowering[node.inputs[1]];
+  if (!conv || !IsFloat32(weights) || conv->groups != 1 || conv->window.kernel != Ints{3, 3} ||
+      conv->window.strides != Ints{1, 1} || conv->window.dilations != Ints{1, 1}) {
+    return nullptr;
+  }
+  const int lanes = lowering.kernels.lanes;
+  const Shape& shape = lowering[node.outputs[0]].shape;
+  const auto length = [&](int axis, int64_t guess) { return shape.ranked() && shape[axis] > 0 ? shape[axis] : guess; };
+  const CostModel model{static_cast<double>(lanes),
+                        static_cast<double>(weights.shape[1]),
+                        static_cast<double>(RoundUp(weights.shape[0], lanes)),
+                        length(0, 1),
+                        length(1, 28),
+                        length(2, 28)};
+  const WinogradKernel* best = nullptr;
+  double least = model.Direct();
+  for (const WinogradKernel& kernel : lowering.kernels.winograd) {
+    if (model.With(kernel) >= least) continue;
+    least = model.With(kernel);
+    best = &kernel;
+  }
+  return best ? std::make_unique<Winograd>(lowering, node, *best) : nullptr;
+}
+
+}  // namespace triga::cpu
