@@ -48,7 +48,7 @@ Expr Permuted(Expr weights, const Ints& permutation) {
     InvalidModel("its weights {} should have {} axes", weights.shape(), permutation.size());
   }
   if (!weights.constant()) return weights.Transposed(permutation);
-  const Tensor source = weights.tensor();
+  const Tensor& source = weights.tensor();
   Tensor result = source;
   for (int axis = 0; axis < source.shape.rank(); ++axis) {
     result.shape[axis] = source.shape[permutation[axis]];
