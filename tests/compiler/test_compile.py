@@ -32,7 +32,7 @@ def package(source):
 
 
 def open_package(source):
-    return triga.Session(source, ["reference"])
+    return triga.Session(source, ["cpu"])
 
 
 def test_a_package_needs_nothing_else(source, package):
@@ -71,7 +71,7 @@ def test_a_package_names_the_custom_operators_that_it_needs(tmp_path):
     assert json.loads(run_triga("inspect", path, "--json").stdout)["package"]["custom_ops"] == ["example::Twice"]
     with pytest.raises(triga.UnsupportedError, match="example::Twice"):
         open_package(path)
-    assert triga.Session(path, ["reference"], custom_ops=[Twice]).run({"x": [4]})["y"] == [8]
+    assert triga.Session(path, ["cpu"], custom_ops=[Twice]).run({"x": [4]})["y"] == [8]
 
 
 def flip(content, offset):

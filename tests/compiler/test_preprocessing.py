@@ -21,7 +21,7 @@ def identity(folder, shape="1, 3, 12, 16", dtype="float"):
 def compiled(source, **settings):
     package = source.with_suffix(".triga")
     triga.compile(source, package, preprocessing=triga.Preprocessing(**settings))
-    return triga.Session(package, ["reference"])
+    return triga.Session(package, ["cpu"])
 
 
 def resized(picture, height, width):
@@ -143,7 +143,7 @@ def test_the_command_passes_a_picture_as_a_frame_and_never_normalises_twice(tmp_
     Image.fromarray(FRAME).save(picture)
     source, settings = identity(tmp_path, "n, 3, h, w"), "input=x format=BGR mean=1,2,3 std=255"
     run_triga("compile", source, "-o", package, "--shape", "x=1x3x12x16", "--preprocess", settings)
-    run_triga("run", package, picture, "-o", tmp_path, "--devices", "reference")
+    run_triga("run", package, picture, "-o", tmp_path, "--devices", "cpu")
     expected = (resized(FRAME, 12, 16) - [1, 2, 3]) / 255
     np.testing.assert_allclose(picture_of({"y": np.load(tmp_path / "y.npy")}), expected, atol=1e-5)
     assert "twice" in run_triga("run", package, picture, "--std", "255", status=1).stderr

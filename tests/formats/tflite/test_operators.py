@@ -28,7 +28,7 @@ def test_agrees_with_litert(case, tmp_path):
     content = serialize(model_of(*case.graphs), b"CIR0" if names_of(case)[0] in CIRCLE_BUILTINS else b"TFL3")
     (tmp_path / "model").write_bytes(content)
     triga.compile(tmp_path / "model", tmp_path / "model.triga")
-    sessions = [triga.Session(content, ["reference"]), triga.Session(tmp_path / "model.triga", ["reference"])]
+    sessions = [triga.Session(content, ["reference"]), triga.Session(tmp_path / "model.triga", ["cpu"], 1)]
     litert = LiteRT(serialize(model_of(case.twin)) if case.twin else content, case.kernels)
     feeds = feeds_of(case.graphs[0])
     for _ in range(2):  # The second run starts from the state that the first left.

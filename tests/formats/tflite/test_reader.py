@@ -18,7 +18,7 @@ from tflite_models import Graph, LiteRT, constant, feeds_of, given, model_of, op
 
 
 def open_model(model, **keywords):
-    return triga.Session(serialize(model), ["reference"], **keywords)
+    return triga.Session(serialize(model), ["cpu"], **keywords)
 
 
 def test_a_signature_picks_a_subgraph_and_names_its_ports(tmp_path):
@@ -27,7 +27,7 @@ def test_a_signature_picks_a_subgraph_and_names_its_ports(tmp_path):
     model.signatureDefs = [schema.SignatureDefT(*ports, signatureKey="subtract", subgraphIndex=1)]
     (tmp_path / "model.tflite").write_bytes(serialize(model))
     triga.compile(tmp_path / "model.tflite", tmp_path / "model.triga", signature="subtract")
-    for session in (open_model(model, signature="subtract"), triga.Session(tmp_path / "model.triga", ["reference"])):
+    for session in (open_model(model, signature="subtract"), triga.Session(tmp_path / "model.triga", ["cpu"])):
         assert session.run({"a": [5, 7], "b": [1, 2]})["difference"].tolist() == [4, 5]
     assert open_model(model).metadata["signatures"] == "subtract"
     with pytest.raises(triga.InvalidArgumentError, match='no signature "add"; the model has subtract'):
@@ -63,7 +63,7 @@ def test_weights_may_follow_the_flatbuffer_at_any_alignment():
     model = model_of(single("ADD", x(3), weights))
     model.buffers[1] = schema.BufferT(offset=4099, size=12)
     content = serialize(model).ljust(4099, b"\0") + weights.tobytes()
-    assert np.array_equal(triga.Session(content, ["reference"]).run({"t0": [0, 0, 0]})["t1"], weights)
+    assert np.array_equal(triga.Session(content, ["cpu"]).run({"t0": [0, 0, 0]})["t1"], weights)
     with pytest.raises(triga.InvalidModelError, match="past the end"):
         triga.Session(content[:-1])
 
@@ -128,7 +128,7 @@ def test_damaged_files_open_or_are_refused():
             damaged[random.integers(2, len(content) // 4) * 4] = random.choice([0, 1, 2, 3, 5, 16, 255])
             with contextlib.suppress(triga.Error):
                 refused += 1
-                triga.Session(damaged, ["reference"], threads=1)
+                triga.Session(damaged, ["cpu"], threads=1)
                 refused -= 1
         with pytest.raises(triga.Error):
             triga.Session(content[: len(content) // 2])
@@ -148,7 +148,7 @@ def nnpackage(tmp_path):
 
 def test_an_nnpackage_folder_opens_its_first_model(nnpackage):
     folder = nnpackage("\ufeff" + json.dumps({"models": ["négation.circle", "absent.tflite"]}) + "\r\n")
-    assert triga.Session(folder, ["reference"]).run({"t0": [2]})["t1"] == [-2]
+    assert triga.Session(folder, ["cpu"]).run({"t0": [2]})["t1"] == [-2]
 
 
 @pytest.mark.parametrize(
