@@ -6,10 +6,6 @@ target_compile_definitions(triga_api PUBLIC TRIGA_WITH_COMPILER=$<BOOL:${TRIGA_W
 if(TRIGA_WITH_COMPILER)
   target_link_libraries(triga_api PUBLIC triga_compiler triga_onnx triga_passes triga_tflite)
 endif()
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/drivers/cpu/CMakeLists.txt)
-  target_link_libraries(triga_api PUBLIC triga_cpu)
-  target_compile_definitions(triga_api PRIVATE TRIGA_HAS_cpu)
-endif()
 
 # libtriga is the C API over it, and exports nothing else.
 file(GLOB c_sources CONFIGURE_DEPENDS c/*.cpp)

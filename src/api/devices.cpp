@@ -27,9 +27,7 @@ struct BuiltIn {
 /// In the order in which Triga chooses among those that are automatic.
 constexpr BuiltIn kBuiltIns[] = {
     {"opencl", opencl::OpenDriver, opencl::OpenNumberedDriver, os::HasGpu},
-#if TRIGA_HAS_cpu
     {"cpu", cpu::OpenDriver},
-#endif
     {"reference", reference::OpenDriver},
 };
 
