@@ -1,7 +1,8 @@
 # triga_api puts this build's formats and drivers together. The commands link it directly.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(triga_api STATIC ${sources})
-target_link_libraries(triga_api PUBLIC triga_analysis triga_runtime triga_isolation triga_package triga_opencl triga_reference)
+target_link_libraries(triga_api PUBLIC triga_analysis triga_runtime triga_isolation triga_package)
+target_link_libraries(triga_api PUBLIC triga_cpu triga_opencl triga_reference)
 target_compile_definitions(triga_api PUBLIC TRIGA_WITH_COMPILER=$<BOOL:${TRIGA_WITH_COMPILER}>)
 if(TRIGA_WITH_COMPILER)
   target_link_libraries(triga_api PUBLIC triga_compiler triga_onnx triga_passes triga_tflite)
