@@ -115,28 +115,35 @@ TRIGA_INLINE void TransposeSquare(Floats (&rows)[kLanes]) {
 }
 
 /// A picture's three planes to interleaved pixels, where squares would be mostly empty.
-TRIGA_INLINE int64_t InterleaveThree(Rows<const float> in, float* out, int64_t count) {
+template <class T>
+TRIGA_INLINE int64_t InterleaveThree(Rows<const T> in, T* out, int64_t count) {
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr int64_t kCount = hn::MaxLanes(kTag);
   int64_t column = 0;
-  for (; column + kLanes <= count; column += kLanes) {
-    const float* from = in.data + column;
-    hn::StoreInterleaved3(Read(from), Read(from + in.step), Read(from + 2 * in.step), kFloats, out + 3 * column);
+  for (; column + kCount <= count; column += kCount) {
+    const auto plane = [&](int row) TRIGA_INLINE_LAMBDA { return hn::LoadU(kTag, in.data + row * in.step + column); };
+    hn::StoreInterleaved3(plane(0), plane(1), plane(2), kTag, out + 3 * column);
   }
   return column;
 }
 
-void Transpose(Rows<const float> in, Rows<float> out, Extent extent) {
-  const int64_t done = extent.rows == 3 && out.step == 3 ? InterleaveThree(in, out.data, extent.columns) : 0;
-  for (int64_t top = 0; top < extent.rows; top += kLanes) {
-    const int64_t height = HWY_MIN(kLanes, extent.rows - top);
-    for (int64_t left = done; left < extent.columns; left += kLanes) {
-      const int64_t width = HWY_MIN(kLanes, extent.columns - left);
+/// Bytes are widened to a lane each, so that both sizes share the square.
+template <class T>
+void Transpose(Rows<const T> in, Rows<T> out, Extent extent) {
+  int64_t done = 0;
+  if (extent.rows == 3 && out.step == 3) done = InterleaveThree(in, out.data, extent.columns);
+  for (int64_t left = done; left < extent.columns; left += kLanes) {
+    const int64_t width = HWY_MIN(kLanes, extent.columns - left);
+    for (int64_t top = 0; top < extent.rows; top += kLanes) {
+      const int64_t height = HWY_MIN(kLanes, extent.rows - top);
       Floats square[kLanes];
       TRIGA_UNROLL for (int row = 0; row < kLanes; ++row) {
         square[row] = row < height ? Read(in.data + (top + row) * in.step + left, width) : hn::Zero(kFloats);
       }
       TransposeSquare(square);
+      const Encoder<T> encode({});
       TRIGA_UNROLL for (int row = 0; row < kLanes; ++row) {
-        if (row < width) Write(square[row], out.data + (left + row) * out.step + top, height);
+        if (row < width) encode(square[row], out.data + (left + row) * out.step + top, height);
       }
     }
   }
@@ -149,7 +156,8 @@ void AddConversions(Kernels& kernels) {
   kernels.dequantize = Dequantize;
   kernels.look_up = LookUp;
   kernels.recode = Recode;
-  kernels.transpose = Transpose;
+  kernels.transpose = Transpose<float>;
+  kernels.transpose_bytes = Transpose<uint8_t>;
 }
 
 }  // namespace triga::cpu::TRIGA_ISA

@@ -235,8 +235,9 @@ struct Kernels {
   void (*lstm_cell)(const CellCall&) = nullptr;
   void (*gru_cell)(const CellCall&) = nullptr;  ///< With the reset applied after the product.
 
-  /// For any elements of four bytes. `extent` is that of the input.
+  /// For any elements of four bytes, and of one. `extent` is that of the input.
   void (*transpose)(Rows<const float> in, Rows<float> out, Extent) = nullptr;
+  void (*transpose_bytes)(Rows<const uint8_t> in, Rows<uint8_t> out, Extent) = nullptr;
 };
 
 }  // namespace triga::cpu

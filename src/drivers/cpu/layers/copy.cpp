@@ -21,23 +21,27 @@ class StridedCopy {
     const auto& axes = outer_.axes();
     const auto contiguous =
         std::find_if(axes.begin(), axes.end(), [](const Axis& axis) { return axis.steps[kFrom] == 1; });
-    transposes_ =
-        size_ == sizeof(float) && columns_.steps[kTo] == 1 && columns_.steps[kFrom] > 1 && contiguous != axes.end();
-    rows_ = transposes_ ? outer_.Remove(contiguous - axes.begin()) : outer_.RemoveInnermost();
-    constexpr int64_t kBlockElements = 8192;
-    block_rows_ = RoundUp(CeilDiv(kBlockElements, columns_.length), transposes_ ? 16 : 1);
-    blocks_ = CeilDiv(rows_.length, block_rows_);
-    const auto block_elements = static_cast<double>(std::min(block_rows_, rows_.length) * columns_.length);
-    tasks_ = Partition::AmongThreads(outer_.count() * blocks_, block_elements / 2, binding.threads);
+    const bool crosses = columns_.steps[kTo] == 1 && columns_.steps[kFrom] > 1 && contiguous != axes.end();
+    transposes_ = crosses && (size_ == 1 || size_ == sizeof(float));
+    rows_ = crosses ? outer_.Remove(contiguous - axes.begin()) : outer_.RemoveInnermost();
+
+    block_.columns = std::min(columns_.length, crosses ? kCrossedColumns : kBlockElements);
+    block_.rows = std::min(rows_.length, RoundUp(kBlockElements / block_.columns, crosses ? int64_t{kAlignment} : 1));
+    blocks_ = {CeilDiv(rows_.length, block_.rows), CeilDiv(columns_.length, block_.columns)};
+    tasks_ = Partition::AmongThreads(outer_.count() * blocks_.rows * blocks_.columns,
+                                     static_cast<double>(block_.rows * block_.columns) / 2, binding.threads);
   }
 
   void Run(const Frame& frame, std::byte* destination) const {
     ForEach(frame, tasks_, [&](int64_t task, int) {
-      const Loops<2>::Offsets offsets = outer_.OffsetsOf(task / blocks_);
-      const int64_t row = task % blocks_ * block_rows_;
-      const auto offset = [&](int side) { return (first_[side] + offsets[side] + row * rows_.steps[side]) * size_; };
+      const Loops<2>::Offsets offsets = outer_.OffsetsOf(task / blocks_.rows / blocks_.columns);
+      const int64_t row = task % blocks_.rows * block_.rows;
+      const int64_t column = task / blocks_.rows % blocks_.columns * block_.columns;
+      const auto offset = [&](int side) {
+        return (first_[side] + offsets[side] + row * rows_.steps[side] + column * columns_.steps[side]) * size_;
+      };
       CopyBlock(frame.At(source_) + offset(kFrom), destination + offset(kTo),
-                std::min(block_rows_, rows_.length - row));
+                {std::min(block_.rows, rows_.length - row), std::min(block_.columns, columns_.length - column)});
     });
   }
 
@@ -45,28 +49,37 @@ class StridedCopy {
   enum { kFrom, kTo };
   using Axis = Loops<2>::Axis;
 
-  void CopyBlock(const std::byte* from, std::byte* to, int64_t rows) const {
-    if (transposes_) {
-      return kernels_->transpose({reinterpret_cast<const float*>(from), columns_.steps[kFrom]},
-                                 {reinterpret_cast<float*>(to), rows_.steps[kTo]}, {columns_.length, rows});
-    }
+  static constexpr int64_t kBlockElements = 8192;
+  /// A block that is read across its rows must keep a cache line for each of its columns.
+  static constexpr int64_t kCrossedColumns = 256;
+
+  template <class T>
+  void TransposeBlock(void (*kernel)(Rows<const T>, Rows<T>, Extent), const std::byte* from, std::byte* to,
+                      Extent extent) const {
+    kernel({reinterpret_cast<const T*>(from), columns_.steps[kFrom]}, {reinterpret_cast<T*>(to), rows_.steps[kTo]},
+           {extent.columns, extent.rows});
+  }
+
+  void CopyBlock(const std::byte* from, std::byte* to, Extent extent) const {
+    if (transposes_ && size_ == 1) return TransposeBlock(kernels_->transpose_bytes, from, to, extent);
+    if (transposes_) return TransposeBlock(kernels_->transpose, from, to, extent);
     if (columns_.steps == Loops<2>::Offsets{1, 1}) {
-      for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t row = 0; row < extent.rows; ++row) {
         std::memcpy(to + row * rows_.steps[kTo] * size_, from + row * rows_.steps[kFrom] * size_,
-                    columns_.length * size_);
+                    extent.columns * size_);
       }
       return;
     }
-    if (size_ == 1) return CopyElements<1>(from, to, rows);
-    if (size_ == 2) return CopyElements<2>(from, to, rows);
-    size_ == 4 ? CopyElements<4>(from, to, rows) : CopyElements<8>(from, to, rows);
+    if (size_ == 1) return CopyElements<1>(from, to, extent);
+    if (size_ == 2) return CopyElements<2>(from, to, extent);
+    size_ == 4 ? CopyElements<4>(from, to, extent) : CopyElements<8>(from, to, extent);
   }
 
-  /// The longer of the two axes goes innermost.
+  /// A very short axis does not go innermost.
   template <int64_t kSize>
-  void CopyElements(const std::byte* from, std::byte* to, int64_t rows) const {
-    Axis outer{rows, rows_.steps};
-    Axis inner = columns_;
+  void CopyElements(const std::byte* from, std::byte* to, Extent extent) const {
+    Axis outer{extent.rows, rows_.steps};
+    Axis inner{extent.columns, columns_.steps};
     if (inner.length < 8 && outer.length > inner.length) std::swap(outer, inner);
     for (int64_t line = 0; line < outer.length; ++line) {
       const std::byte* source = from + line * outer.steps[kFrom] * kSize;
@@ -85,8 +98,8 @@ class StridedCopy {
   Axis rows_;
   Axis columns_;
   bool transposes_;
-  int64_t block_rows_;
-  int64_t blocks_;
+  Extent block_;
+  Extent blocks_;
   Partition tasks_;
 };
 

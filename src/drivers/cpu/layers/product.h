@@ -6,6 +6,9 @@
 
 namespace triga::cpu {
 
+/// The rate at which weights reach one core from memory, as measured on an Ice Lake Xeon.
+inline constexpr double kBytesPerCycle = 4;
+
 /// One call's worth of a product.
 struct ProductCall {
   Patches a;

@@ -69,7 +69,9 @@ void Sweep::Divide(const Binding& binding) {
   panels_ = {product.panels().count(), 1};
 
   // Threads share out whichever operand is the larger, so that each reads only its part of it.
-  const int threads = UsefulThreads(operations() / (4 * binding.kernels.lanes), binding.threads);
+  const double cycles = operations() / (4 * binding.kernels.lanes) + static_cast<double>(weight_bytes) / kBytesPerCycle;
+  const int threads = UsefulThreads(cycles, binding.threads);
+  shared_ = threads > 1;
   if (threads == 1 || images * std::ssize(filter_->groups) >= 4 * threads) return;
   const bool panels_divide = panels_.total % threads == 0 || panels_.total >= 4 * threads;
   if (y.output < threads || (panels_divide && weight_bytes > y.output * line_bytes)) {
@@ -164,8 +166,7 @@ void Sweep::Run(const Frame& frame, const TensorView& input, const Ending& endin
       product.Multiply(frame, ending, call);
     }
   };
-  const bool worth_sharing = UsefulThreads(operations() / 16, 2) > 1;
-  ForEach(frame, {tasks, worth_sharing ? std::min<int64_t>(tasks, 32 * frame.threads.size()) : 1}, run_task);
+  ForEach(frame, {tasks, shared_ ? std::min<int64_t>(tasks, 32 * frame.threads.size()) : 1}, run_task);
 }
 
 }  // namespace triga::cpu

@@ -48,6 +48,7 @@ class Sweep {
   int64_t pixel_step_ = 0;  ///< Of the input as the kernel reads it, staged or not.
   int64_t line_step_ = 0;
   std::vector<cpu::Run> runs_;
+  bool shared_ = false;  ///< Whether there is enough work for more than one thread.
   Partition bands_;
   Partition panels_;
   size_t staging_bytes_ = 0;

@@ -10,8 +10,10 @@ namespace triga::cpu {
 namespace {
 
 /// A block's transformed inputs and sums should stay in L2 between the three stages.
-constexpr int64_t kBlockBytes = 384 << 10;
+constexpr int64_t kBlockBytes = 192 << 10;
 constexpr int64_t kLeastBlockTiles = 12;
+/// The most of them that threads share, each keeping a copy in its own L2.
+constexpr int64_t kSharedBytes = 1536 << 10;
 
 int64_t PointsOf(const WinogradKernel& kernel) { return (kernel.outputs + 2) * (kernel.outputs + 2); }
 
@@ -42,7 +44,7 @@ class Winograd final : public WeightedLayer {
 
     // With few tiles the weights are the larger operand: threads share one transformed input and each takes some
     // panels, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
-    const bool shares_input = tiles < panels_.columns && tiles * tile_bytes <= 4 * kBlockBytes &&
+    const bool shares_input = tiles < panels_.columns && tiles * tile_bytes <= kSharedBytes &&
                               (panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads);
     plan.blocks = shares_input ? Partition{tiles, 1}
                                : Partition::OfAtMost(
@@ -189,7 +191,6 @@ class Winograd final : public WeightedLayer {
 
 /// Estimates in cycles, for a core with two multiply pipes. The rates were fitted on an Ice Lake Xeon.
 struct CostModel {
-  static constexpr double kBytesPerCycle = 4;  ///< From memory, which the products overlap.
   static constexpr double kCyclesPerTransformedVector = 5;
 
   double Products(double rows, double matrices) const {
