@@ -2,32 +2,36 @@
 
 import argparse
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 from onnxruntime import quantization
 
 import suite
+from engines import Feeds
 
 SAMPLES = 4
 
 
-class SeededSamples(quantization.CalibrationDataReader):
+class Reader(quantization.CalibrationDataReader):
+    def __init__(self, samples: Iterable[Feeds]) -> None:
+        self._samples = iter(samples)
+
+    def get_next(self) -> Feeds | None:
+        return next(self._samples, None)
+
+
+def seeded_samples(model: Path) -> list[Feeds]:
     """Normal noise, which is also what the benchmarks feed."""
-
-    def __init__(self, model: Path) -> None:
-        (tensor,) = onnx.load(model).graph.input
-        shape = [axis.dim_value for axis in tensor.type.tensor_type.shape.dim]
-        samples = np.random.default_rng(1).standard_normal((SAMPLES, *shape), dtype=np.float32)
-        self._feeds = ({tensor.name: sample} for sample in samples)
-
-    def get_next(self) -> dict[str, NDArray[np.float32]] | None:
-        return next(self._feeds, None)
+    (tensor,) = onnx.load(model).graph.input
+    shape = [axis.dim_value for axis in tensor.type.tensor_type.shape.dim]
+    samples = np.random.default_rng(1).standard_normal((SAMPLES, *shape), dtype=np.float32)
+    return [{tensor.name: sample} for sample in samples]
 
 
-def quantize(source: Path, destination: Path) -> None:
+def quantize(source: Path, destination: Path, samples: Iterable[Feeds]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         prepared = Path(folder, "prepared.onnx")
         quantization.quant_pre_process(source, prepared, skip_symbolic_shape=True)
@@ -35,7 +39,7 @@ def quantize(source: Path, destination: Path) -> None:
         quantization.quantize_static(
             prepared,
             destination,
-            SeededSamples(source),
+            Reader(samples),
             quant_format=quantization.QuantFormat.QDQ,
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
@@ -48,8 +52,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     for name in suite.CNNS:
-        file = suite.quantized_file(folder, name)
-        quantize(suite.float_file(folder, name), file)
+        source, file = suite.float_file(folder, name), suite.quantized_file(folder, name)
+        quantize(source, file, seeded_samples(source))
         print(file, flush=True)
 
 

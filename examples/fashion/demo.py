@@ -1,4 +1,4 @@
-"""Classifies a few of Fashion-MNIST's test pictures with the `triga` command."""
+"""Classifies a few of Fashion-MNIST's test pictures with the `triga` command, in float and in int8."""
 
 import argparse
 import json
@@ -15,6 +15,7 @@ HERE = Path(os.path.relpath(Path(__file__).parent))
 MODEL = HERE / "fashion.onnx"
 LABELS = HERE / "labels.txt"
 SHOWN = 8
+CALIBRATING = 100
 
 
 def save_pictures(split: dataset.Split, count: int, folder: Path) -> Path:
@@ -42,11 +43,15 @@ def main() -> None:
     arguments = parser.parse_args()
 
     pictures = save_pictures("t10k", SHOWN, arguments.folder / "pictures")
+    samples = save_pictures("train", CALIBRATING, arguments.folder / "samples")
+    package = arguments.folder / "fashion.triga"
+    print(call(arguments.triga, "compile", MODEL, "-o", package, "--precision", "int8", "--calibration", samples))
     labels = LABELS.read_text(encoding="utf-8").splitlines()
     columns = {
         "picture": sorted(file.name for file in pictures.iterdir()),
         "truth": [labels[index] for index in dataset.classes("t10k")[:SHOWN]],
         "float32": classify(arguments.triga, MODEL, pictures),
+        "int8": classify(arguments.triga, package, pictures),
     }
     print()
     for row in [list(columns), *zip(*columns.values(), strict=True)]:

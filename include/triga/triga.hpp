@@ -146,6 +146,24 @@ class CompileOptions : public detail::Handle<triga_compile_options, triga_compil
     using detail::CString;
     return Done(triga_compile_options_set_preprocessing(get(), CString(input), CString(key), CString(value)));
   }
+  CompileOptions& SetQuantization(const std::string& key, const std::string& value) {
+    return Done(triga_compile_options_set_quantization(get(), detail::CString(key), detail::CString(value)));
+  }
+  CompileOptions& SetCalibration(size_t count, triga_sample_callback read, void* user_data) {
+    return Done(triga_compile_options_set_calibration(get(), count, read, user_data));
+  }
+  CompileOptions& SetValidation(size_t count, triga_sample_callback read, void* user_data) {
+    return Done(triga_compile_options_set_validation(get(), count, read, user_data));
+  }
+  CompileOptions& SetMeasure(triga_measure_callback measure, void* user_data) {
+    return Done(triga_compile_options_set_measure(get(), measure, user_data));
+  }
+  CompileOptions& SetProgress(triga_progress_callback progress, void* user_data) {
+    return Done(triga_compile_options_set_progress(get(), progress, user_data));
+  }
+  CompileOptions& SetReport(triga_report_callback report, void* user_data) {
+    return Done(triga_compile_options_set_report(get(), report, user_data));
+  }
 
  private:
   CompileOptions& Done(triga_status status) {

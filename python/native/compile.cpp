@@ -19,8 +19,8 @@ void CompilePaths(const CompileOptions& options, const Options& reading, nb::han
 }  // namespace
 
 void BindCompile(nb::module_& module) {
-  nb::class_<CompileOptions>(module, "CompileOptions")
-      .def(nb::init<>())
+  nb::class_<CompileOptions> options(module, "CompileOptions");
+  options.def(nb::init<>())
       .def("set_shape", SetShape)
       .def("add_label", [](CompileOptions& self, nb::handle label) { self.AddLabel(Bytes(label)); })
       .def("set_metadata",
@@ -28,6 +28,7 @@ void BindCompile(nb::module_& module) {
       .def("set_preprocessing", [](CompileOptions& self, nb::handle input, nb::handle key, nb::handle value) {
         self.SetPreprocessing(Bytes(input), Bytes(key), Bytes(value));
       });
+  BindQuantization(options);
   module.def("compile", CompilePaths);
 }
 

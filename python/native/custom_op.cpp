@@ -2,6 +2,7 @@
 #include <span>
 
 #include "arrays.h"
+#include "callbacks.h"
 
 namespace triga::python {
 namespace {
@@ -50,25 +51,6 @@ triga_dtype DTypeNamed(const std::string& name) {
   if (triga_dtype_name(dtype) == nullptr) throw Error(TRIGA_INVALID_ARGUMENT, "Triga has no type " + name);
   return dtype;
 }
-
-/// Runs `body` with the GIL, and gives its failure as a message. A Python exception also stays set, to be the cause.
-template <class Body>
-const char* CallPython(const Body& body) {
-  thread_local std::string message;
-  const nb::gil_scoped_acquire gil;
-  try {
-    body();
-    return nullptr;
-  } catch (nb::python_error& error) {
-    message = Bytes(nb::repr(error.value()));
-    error.restore();
-  } catch (const std::exception& error) {
-    message = error.what();
-  }
-  return message.c_str();
-}
-
-nb::handle Object(void* pointer) { return static_cast<PyObject*>(pointer); }
 
 const char* Infer(void* adapter, const triga_custom_node* node, const Tensor* inputs, Tensor* outputs) {
   return CallPython([&] {

@@ -28,6 +28,7 @@ nb::list Texts(const Strings& strings) {
 void AddCustomOp(Options& options, nb::handle adapter);
 
 void BindCompile(nb::module_& module);
+void BindQuantization(nb::class_<CompileOptions>& options);
 void BindSession(nb::module_& module);
 void BindRequest(nb::module_& module);
 

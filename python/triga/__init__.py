@@ -17,6 +17,7 @@ from triga._errors import (
     LimitError,
     UnsupportedError,
 )
+from triga._quantize import OutputReport, QuantizationReport, TensorReport, WidenedLayer
 from triga._session import KernelTime, Quantization, Region, Session, TensorInfo
 
 __all__ = [
@@ -30,12 +31,16 @@ __all__ = [
     "InvalidModelError",
     "KernelTime",
     "LimitError",
+    "OutputReport",
     "Preprocessing",
     "Quantization",
+    "QuantizationReport",
     "Region",
     "Session",
     "TensorInfo",
+    "TensorReport",
     "UnsupportedError",
+    "WidenedLayer",
     "compile",
     "devices",
 ]

@@ -1,7 +1,8 @@
 """Turns a model into a package."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal
@@ -11,6 +12,7 @@ import numpy as np
 from triga import _native
 from triga._errors import InvalidArgumentError
 from triga._options import CustomOps, make_options
+from triga._quantize import Measure, QuantizationReport, SampleReader, Samples, parse_report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,23 +58,65 @@ def _set_preprocessing(options: _native.CompileOptions, name: str, preprocessing
             options.set_preprocessing(name, key, ("x" if key == "size" else ",").join(map(str, np.ravel(value))))
 
 
+def _set_quantization(options: _native.CompileOptions, **settings: object) -> None:
+    for key, value in settings.items():
+        if value is not None:
+            text = value if isinstance(value, os.PathLike | str) else str(value).lower()
+            options.set_quantization(key, os.fsencode(text))
+
+
+def _set_samples(options: _native.CompileOptions, key: str, samples: Samples | None, cleanup: ExitStack) -> None:
+    if samples is None or isinstance(samples, os.PathLike | str):
+        _set_quantization(options, **{key: samples})
+    else:
+        reader = SampleReader(samples, cleanup)
+        (options.set_calibration if key == "calibration" else options.set_validation)(reader, reader.count)
+
+
 def compile(
     source: str | os.PathLike[str],
     destination: str | os.PathLike[str],
     shapes: Mapping[str, Sequence[int]] | None = None,
     *,
+    precision: Literal["int8", "int16", "fp16", "fp32"] | None = None,
+    calibration: Samples | None = None,
+    validation: Samples | None = None,
+    max_error: float | None = None,
+    measure: Measure | None = None,
+    ranges: Literal["mse", "minmax", "percentile"] | None = None,
+    percentile: float | None = None,
+    equalize: bool = True,
+    correct_bias: bool = True,
+    encodings: str | os.PathLike[str] | None = None,
+    save_encodings: str | os.PathLike[str] | None = None,
+    progress: Callable[[str, int, int], object] | None = None,
     preprocessing: Preprocessing | Mapping[str, Preprocessing] | None = None,
     labels: Iterable[str] = (),
     metadata: Mapping[str, str] | None = None,
     signature: str = "",
     custom_ops: CustomOps = (),
-) -> None:
+) -> QuantizationReport | None:
     """Writes a model of any format as a package, whole or not at all. Releases the GIL.
+
+    Returns the report if the precision is an integer one. docs/quantization.md has the details.
 
     Args:
         source: the model's path.
-        destination: the package's.
+        destination: the package's. One that ends in .onnx gets an ONNX model.
         shapes: fixed shapes for dynamic inputs, by name.
+        precision: int8 if there is anything to calibrate with, and otherwise fp32.
+        calibration: typical inputs: a dict of arrays for each sample, or the path of a folder or an input list.
+        validation: the same, to judge the result on. By default a tenth of `calibration` is held back.
+        max_error: layers get 16 bits or stay float until the error is at most this.
+        measure: the error of one sample, from the float outputs and the quantized ones; its mean is bounded.
+            By default the error is the worst output's relative RMS error.
+        ranges: how an activation's range is chosen; "mse" by default.
+        percentile: where "percentile" clips; 99.99 by default.
+        equalize: whether the ranges of channels are evened out across layers.
+        correct_bias: whether biases make up for the mean error of the weights.
+        encodings: a file of SNPE's or AIMET's overrides.
+        save_encodings: where to write the encodings in that form.
+        progress: called with an activity, the steps done and their total.
         preprocessing: for the only input, or for several by name.
         labels: the names of the classes.
         metadata: added to the model's own.
@@ -93,4 +137,18 @@ def compile(
         options.set_metadata(key, value)
     reading = make_options(custom_ops=custom_ops)
     reading.set_signature(signature)
-    _native.compile(options, reading, os.fsencode(source), os.fsencode(destination))
+
+    _set_quantization(options, precision=precision, max_error=max_error, percentile=percentile, ranges=ranges)
+    _set_quantization(options, equalize=equalize, correct_bias=correct_bias)
+    _set_quantization(options, encodings=encodings, save_encodings=save_encodings)
+    if measure is not None:
+        options.set_measure(measure)
+    # Running any Python code lets Ctrl-C through.
+    options.set_progress(progress or (lambda *_: None))
+    reports: list[str] = []
+    options.set_report(reports.append)
+    with ExitStack() as cleanup:
+        _set_samples(options, "calibration", calibration, cleanup)
+        _set_samples(options, "validation", validation, cleanup)
+        _native.compile(options, reading, os.fsencode(source), os.fsencode(destination))
+    return parse_report(reports[0]) if reports else None

@@ -5,11 +5,15 @@
 #include <set>
 
 #include "base/error.h"
+#include "ir/equalized.h"
 #include "ir/ops/reshaping.h"
 #include "runtime/request.h"
 
 namespace triga {
 namespace {
+
+/// With fewer values in each channel, fitting an equalized tensor's gains would hide its error.
+constexpr int64_t kFewestToFitGains = 16;
 
 constexpr double kFloat32Tolerance = 1e-3;
 constexpr double kFloat16Tolerance = 2e-2;
@@ -122,8 +126,11 @@ Comparison CompareLayers(const Contender& subject, const Contender& baseline, st
   auto devices = tapped.Devices();
   for (size_t index = 0; index < layers.size(); ++index) {
     const auto& [node, result] = layers[index];
-    const std::string& name = subject.model.graph[result].name;
+    std::string name = subject.model.graph[result].name;
+    const bool equalized = &subject.model != &baseline.model && name.ends_with(kEqualizedSuffix);
+    if (equalized) name.resize(name.size() - kEqualizedSuffix.size());
     const TensorView actual = tapped.Tap(index);
+    if (equalized && actual.shape.Product(0, actual.shape.rank() - 1) < kFewestToFitGains) continue;
     size_t counterpart = index;
     if (&subject.model != &baseline.model) {
       const auto [first, last] = expected_by_name.equal_range(name);
@@ -134,8 +141,9 @@ Comparison CompareLayers(const Contender& subject, const Contender& baseline, st
       counterpart = match->second;
     }
     const std::string device = node->origins.empty() ? "" : Join(devices[node->origins.front().name]);
+    const auto measure = equalized ? MeasureDifferenceUpToGains : MeasureDifference;
     comparison.layers.push_back(
-        {name, node->origins, device, actual.shape, MeasureDifference(actual, expected.Tap(counterpart))});
+        {name, node->origins, device, actual.shape, measure(actual, expected.Tap(counterpart))});
   }
 
   const Trial whole(subject, {}, ports, inputs);

@@ -48,4 +48,22 @@ Difference MeasureDifference(const TensorView& actual, const TensorView& expecte
   return IntegerDifference(ToInts(actual), ToInts(expected));
 }
 
+Difference MeasureDifferenceUpToGains(const TensorView& actual, const TensorView& expected) {
+  if (actual.shape != expected.shape || actual.shape.rank() == 0) return MeasureDifference(actual, expected);
+  std::vector<float> found = ToFloats(actual);
+  const std::vector<float> wanted = ToFloats(expected);
+  const size_t channels = actual.shape.back();
+  std::vector<double> products(channels);
+  std::vector<double> squares(channels);
+  for (size_t index = 0; index < found.size(); ++index) {
+    products[index % channels] += double{found[index]} * wanted[index];
+    squares[index % channels] += double{found[index]} * found[index];
+  }
+  for (size_t index = 0; index < found.size(); ++index) {
+    const size_t channel = index % channels;
+    found[index] *= products[channel] > 0 ? static_cast<float>(products[channel] / squares[channel]) : 0;
+  }
+  return RealDifference(found, wanted);
+}
+
 }  // namespace triga

@@ -15,4 +15,7 @@ struct Difference {
 /// Compares real values, so either tensor may be quantized.
 Difference MeasureDifference(const TensorView& actual, const TensorView& expected);
 
+/// The same for an equalized tensor, after the gain that fits best has been taken out of each of its channels.
+Difference MeasureDifferenceUpToGains(const TensorView& actual, const TensorView& expected);
+
 }  // namespace triga

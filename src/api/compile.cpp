@@ -8,17 +8,20 @@ namespace triga {
 
 #if TRIGA_WITH_COMPILER
 
-void CompileFile(const std::string& source, const LoadOptions& reading, const CompileOptions& options,
-                 const std::string& destination) {
-  if (std::error_code absent; std::filesystem::equivalent(source, destination, absent)) {
-    InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
+CompileResult CompileFile(const std::string& source, const OpenOptions& reading, const CompileOptions& options,
+                          const std::string& destination) {
+  for (const std::string& written : {destination, options.quantization.encodings_destination}) {
+    if (std::error_code absent; std::filesystem::equivalent(source, written, absent)) {
+      InvalidArgument("{} is the model itself, and would be lost; give the result another name", written);
+    }
   }
-  Compile(LoadModel(source, reading).model, options, destination);
+  const quantize::Host host{OpenDevices({"cpu"}), reading.session};
+  return Compile(LoadModel(source, LoadOptionsOf(reading)).model, options, host, destination);
 }
 
 #else
 
-void CompileFile(const std::string&, const LoadOptions&, const CompileOptions&, const std::string&) {
+CompileResult CompileFile(const std::string&, const OpenOptions&, const CompileOptions&, const std::string&) {
   Unsupported("this build has no compiler; compile on a PC, and copy the package here");
 }
 

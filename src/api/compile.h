@@ -2,13 +2,14 @@
 
 #include <string>
 
-#include "api/models.h"
+#include "api/open.h"
 #include "compiler/compile.h"
 
 namespace triga {
 
 /// Reads the model at `source` and writes its package. Throws kUnsupported in a build without the compiler.
-void CompileFile(const std::string& source, const LoadOptions& reading, const CompileOptions& options,
-                 const std::string& destination);
+/// Of `reading`, the signature, custom operators and threads count.
+CompileResult CompileFile(const std::string& source, const OpenOptions& reading, const CompileOptions& options,
+                          const std::string& destination);
 
 }  // namespace triga

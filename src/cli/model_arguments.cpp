@@ -39,17 +39,17 @@ void ModelArguments::Declare(Arguments& arguments) {
   arguments.Switch("--allow-fp16", "Let a device compute float32 in fp16", options.session.allow_fp16);
 }
 
-LoadOptions ModelArguments::Reading() {
+void ModelArguments::LoadCustomOpLibraries() {
   if (!custom_op_libraries.empty() && !options.session.custom_ops) {
     auto custom_ops = std::make_shared<CustomOps>();
     for (const std::string& library : custom_op_libraries) LoadCustomOps(*custom_ops, library);
     options.session.custom_ops = std::move(custom_ops);
   }
-  return LoadOptionsOf(options);
 }
 
 LoadedModel ModelArguments::Load() {
-  LoadedModel loaded = LoadModel(path, Reading());
+  LoadCustomOpLibraries();
+  LoadedModel loaded = LoadModel(path, LoadOptionsOf(options));
   for (const auto& [name, shape] : shapes) {
     FixInputShape(loaded.model, name, shape);
     if (!loaded.digest.empty()) loaded.digest += fmt::format(" {}={}", name, shape);

@@ -22,7 +22,7 @@ struct ModelArguments {
   void DeclareSource(Arguments& arguments);
 
   /// Loads the custom operators into `options`.
-  LoadOptions Reading();
+  void LoadCustomOpLibraries();
   /// Does that, then reads the model and gives its inputs the `shapes`.
   LoadedModel Load();
   std::unique_ptr<Session> Open(LoadedModel loaded) const;

@@ -1,6 +1,10 @@
 #include "compiler/compile.h"
 
 #include "base/error.h"
+#include "base/letter_case.h"
+#include "base/os/file.h"
+#include "compiler/quantize/json.h"
+#include "formats/onnx/writer.h"
 #include "formats/package/package.h"
 #include "ir/builder.h"
 #include "ir/model_inputs.h"
@@ -19,15 +23,29 @@ void Annotate(Model& model, const CompileOptions& options) {
   }
 }
 
+void WriteText(const std::string& path, std::string_view text) { os::WriteFile(path, std::as_bytes(std::span(text))); }
+
 }  // namespace
 
-void Compile(Model model, const CompileOptions& options, const std::string& destination) {
+CompileResult Compile(Model model, const CompileOptions& options, const quantize::Host& host,
+                      const std::string& destination) {
   Annotate(model, options);
   for (const auto& [name, shape] : options.shapes) FixInputShape(model, name, shape);
   for (const auto& [name, settings] : options.preprocessing) AddPreprocessing(model, name, settings);
   InferShapes(model.graph);
   Optimize(model.graph);
-  package::Write(destination, std::move(model));
+  CompileResult result{quantize::QuantizeModel(model, options.quantization, host)};
+  if (result.quantization) {
+    result.quantization_json = quantize::ReportJson(*result.quantization);
+    const std::string& encodings = options.quantization.encodings_destination;
+    if (!encodings.empty()) WriteText(encodings, quantize::EncodingsJson(*result.quantization));
+  }
+  if (LowerCase(destination).ends_with(".onnx")) {
+    WriteText(destination, onnx::Write(model));
+  } else {
+    package::Write(destination, std::move(model));
+  }
+  return result;
 }
 
 }  // namespace triga

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "compiler/preprocessing.h"
+#include "compiler/quantize/quantize.h"
 #include "ir/model.h"
 
 namespace triga {
@@ -14,9 +15,17 @@ struct CompileOptions {
   std::map<std::string, Preprocessing> preprocessing;
   std::vector<std::string> labels;              ///< If any, they replace the model's own.
   std::map<std::string, std::string> metadata;  ///< Added to the model's own.
+  quantize::Options quantization;
+};
+
+struct CompileResult {
+  std::optional<quantize::Report> quantization;
+  std::string quantization_json;  ///< The same report; empty if there is none.
 };
 
 /// Optimises a model and replaces the file at `destination` with its package, whole or not at all.
-void Compile(Model model, const CompileOptions& options, const std::string& destination);
+/// A destination that ends in .onnx gets an ONNX model instead. `host` runs the model if it must be calibrated.
+CompileResult Compile(Model model, const CompileOptions& options, const quantize::Host& host,
+                      const std::string& destination);
 
 }  // namespace triga

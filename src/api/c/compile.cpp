@@ -1,14 +1,11 @@
 #include "api/compile.h"
 
 #include "api/c/boundary.h"
+#include "api/c/compile_options.h"
 #include "api/c/handles.h"
 
 using triga::CompileOptions;
 using triga::Given;
-
-struct triga_compile_options {
-  CompileOptions compile;
-};
 
 namespace {
 
@@ -51,8 +48,9 @@ triga_status triga_compile_options_set_preprocessing(triga_compile_options* opti
 triga_status triga_compile(const char* source, const char* destination, const triga_options* reading,
                            const triga_compile_options* options) {
   return triga::Guard([&] {
-    const triga::OpenOptions open = triga::OptionsOrDefaults(reading);
-    CompileFile(Given(source, "source"), LoadOptionsOf(open), options ? options->compile : CompileOptions{},
-                Given(destination, "destination"));
+    const triga_compile_options given = options ? *options : triga_compile_options{};
+    const triga::CompileResult result = CompileFile(Given(source, "source"), triga::OptionsOrDefaults(reading),
+                                                    given.compile, Given(destination, "destination"));
+    if (result.quantization && given.take_report) given.take_report(result.quantization_json);
   });
 }

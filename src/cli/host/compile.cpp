@@ -2,8 +2,10 @@
 
 #include "base/os/file.h"
 #include "cli/commands.h"
+#include "cli/host/quantization.h"
 #include "cli/model_arguments.h"
 #include "cli/support/table.h"
+#include "cli/support/terminal.h"
 #include "formats/samples/text_file.h"
 
 namespace triga::cli {
@@ -13,7 +15,8 @@ class CompileCommand : public Command {
  public:
   void Declare(Arguments& arguments) override {
     model_.DeclareSource(arguments);
-    arguments.Text({"-o,--output", "OUT.triga", "The package to write", /*required=*/true}, destination_);
+    arguments.Text({"-o,--output", "OUT.triga", "The package to write, or an .onnx model", /*required=*/true},
+                   destination_);
     arguments.Text({"--labels", "FILE", "The names of the classes, one to a line"}, labels_file_);
     arguments.Repeated({"--metadata", "KEY=VALUE", "Kept in the package"}, [this](const std::string& text) {
       const auto [key, value] = ParseAssignment(text);
@@ -23,15 +26,26 @@ class CompileCommand : public Command {
                         "Take camera frames. Keys: input, format, size, strided, matrix, fit, fill, order, layout, "
                         "mean, std"},
                        [this](const std::string& text) { AddPreprocessing(text); });
+    DeclareQuantization(arguments, options_.quantization);
   }
 
   Result Run() override {
     if (!labels_file_.empty()) options_.labels = samples::ReadLabels(labels_file_);
     options_.shapes = model_.shapes;
-    CompileFile(model_.path, model_.Reading(), options_, destination_);
+    model_.LoadCustomOpLibraries();
+    ProgressBar bar;
+    options_.quantization.progress = [&](std::string_view activity, size_t done, size_t total) {
+      bar.Show(activity, done, total);
+    };
+    const CompileResult compiled = CompileFile(model_.path, model_.options, options_, destination_);
     const size_t size = os::MapFile(destination_).size();
-    return {fmt::format("wrote {} ({})\n", destination_, BytesText(size)),
-            Json::Object({{"package", destination_}, {"bytes", size}})};
+    Result result{fmt::format("wrote {} ({})\n", destination_, BytesText(size)),
+                  Json::Object({{"package", destination_}, {"bytes", size}})};
+    if (compiled.quantization) {
+      result.text = TensorsText(*compiled.quantization) + SummaryText(*compiled.quantization) + result.text;
+      result.json.Set("quantization", Json::Parse(compiled.quantization_json));
+    }
+    return result;
   }
 
  private:

@@ -23,6 +23,18 @@ struct ToDocument {
   Document operator()(const auto& scalar) const { return scalar; }
 };
 
+Json FromDocument(const Document& document) {
+  if (document.is_array()) return Json::List(document, FromDocument);
+  if (document.is_string()) return document.get<std::string>();
+  if (document.is_boolean()) return document.get<bool>();
+  if (document.is_number_integer()) return document.get<int64_t>();
+  if (document.is_number()) return document.get<double>();
+  if (document.is_null()) return {};
+  Json object = Json::Object();
+  for (const auto& member : document.items()) object.Set(member.key(), FromDocument(member.value()));
+  return object;
+}
+
 }  // namespace
 
 Json::Json() = default;
@@ -39,6 +51,8 @@ Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> membe
 }
 
 Json Json::List() { return Json(Value(Items())); }
+
+Json Json::Parse(std::string_view text) { return FromDocument(Document::parse(text)); }
 
 void Json::Append(const Json& item) { std::get<Items>(value_).push_back(item); }
 

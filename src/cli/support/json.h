@@ -37,6 +37,8 @@ class Json {
 
   static Json Object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
   static Json List();
+  /// From text that Triga wrote.
+  static Json Parse(std::string_view text);
 
   /// A list of what `convert` makes of each of `values`.
   template <class Range, class Convert>

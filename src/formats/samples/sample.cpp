@@ -64,14 +64,6 @@ bool Fits(const Shape& given, const Shape& declared) {
   return true;
 }
 
-void RequireFinite(const TensorView& tensor) {
-  if (!IsFloat(tensor.dtype)) return;
-  const std::vector<float> values = ToFloats(tensor);
-  const auto bad = std::find_if(values.begin(), values.end(), [](float value) { return !std::isfinite(value); });
-  if (bad != values.end())
-    InvalidArgument("element {} is {}", bad - values.begin(), std::isnan(*bad) ? "NaN" : "infinite");
-}
-
 Array FitTo(const Input& input, Array array, const ReadOptions& options) {
   const TensorView given = array.view();
   if (!Fits(given.shape, input.type.shape)) {
@@ -122,6 +114,14 @@ Array Stack(const TensorView& first, int64_t size, std::span<const Sample> sampl
 }
 
 }  // namespace
+
+void RequireFinite(const TensorView& tensor) {
+  if (!IsFloat(tensor.dtype)) return;
+  const std::vector<float> values = ToFloats(tensor);
+  const auto bad = std::find_if(values.begin(), values.end(), [](float value) { return !std::isfinite(value); });
+  if (bad != values.end())
+    InvalidArgument("element {} is {}", bad - values.begin(), std::isnan(*bad) ? "NaN" : "infinite");
+}
 
 Sample MatchFiles(std::span<const NamedFile> files, std::span<const Input> inputs) {
   Sample sample{.paths = std::vector<std::string>(inputs.size())};

@@ -23,6 +23,9 @@ struct NamedFile {
 /// Gives each input its file. Throws kInvalidArgument for an unknown name, and for too many files or too few.
 Sample MatchFiles(std::span<const NamedFile> files, std::span<const Input> inputs);
 
+/// Throws kInvalidArgument for a NaN or an infinity.
+void RequireFinite(const TensorView& tensor);
+
 /// Whether `path` ends, in any case, as a file that ReadFile reads.
 bool IsSampleFile(std::string_view path);
 

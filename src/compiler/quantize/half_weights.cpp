@@ -1,0 +1,79 @@
+#include "compiler/quantize/half_weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "compiler/quantize/layer.h"
+#include "ir/attributes.h"
+#include "ir/builder.h"
+#include "ir/ops/conversion.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/rules.h"
+#include "passes/cleanup.h"
+
+namespace triga::quantize {
+namespace {
+
+/// Makes one float16 copy of each constant.
+class Halves {
+ public:
+  explicit Halves(Graph& graph) : graph_(graph) {}
+
+  /// `id` itself if it must stay float32.
+  TensorId Of(TensorId id) {
+    const auto [found, is_new] = copies_.try_emplace(id, id);
+    if (!is_new) return found->second;
+    const std::vector<float> values = ToFloats(graph_[id].view());
+    const auto overflows = [](float value) {
+      return std::isfinite(value) && std::isinf(static_cast<float>(Half(value)));
+    };
+    if (std::any_of(values.begin(), values.end(), overflows)) return id;
+    Tensor half = graph_[id];
+    half.dtype = DType::kFloat16;
+    return found->second = AddConstant(graph_, half, values);
+  }
+
+ private:
+  Graph& graph_;
+  std::map<TensorId, TensorId> copies_;
+};
+
+bool ReadsTable(const Graph& graph, const Node& node) {
+  if (!node.op.Is<Gather>()) return false;
+  const Tensor& table = graph[node.inputs[0]];
+  return table.constant() && table.dtype == DType::kFloat32 && table.shape.rank() == 2 && !IsShort(table.shape);
+}
+
+Op WithHalvedBodies(const Op& op) {
+  std::vector<std::shared_ptr<const Graph>> bodies = BodiesOf(op);
+  for (auto& body : bodies) {
+    auto copy = std::make_shared<Graph>(*body);
+    HalveWeights(*copy);
+    body = copy;
+  }
+  return bodies.empty() ? op : WithBodies(op, bodies);
+}
+
+}  // namespace
+
+void HalveWeights(Graph& graph) {
+  Halves halves(graph);
+  Builder builder(graph);
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    node.op = WithHalvedBodies(node.op);
+    if (WeightedLayer::Of(graph, node)) {
+      node.inputs[WeightedLayer::kWeights] = halves.Of(node.inputs[WeightedLayer::kWeights]);
+    } else if (ReadsTable(graph, node)) {
+      builder.SetOrigins(node.origins);
+      const TensorId rows = builder.Add(node.op, {halves.Of(node.inputs[0]), node.inputs[1]});
+      builder.SetOrigins({});
+      node = {Cast{}, {rows}, node.outputs, node.origins};
+    }
+    builder.Append(std::move(node));
+  }
+  passes::Compact(graph);
+}
+
+}  // namespace triga::quantize
