@@ -81,12 +81,13 @@ const Node* MatchSoftmax(const Rewriter& rewriter, TensorId id) {
   return axis == -1 || axis == rewriter[id].shape.rank() - 1 ? node : nullptr;
 }
 
-// Whether broadcasting `other` with `shape` can leave `shape` as it is. An unknown length is taken to fit: where it
-// does not, the Attention refuses to run.
+// Whether broadcasting `other` with `shape` can leave `shape` as it is. An unknown length of `other` is taken to fit:
+// where it does not, the Attention refuses to run.
 bool MayBroadcastTo(const Shape& other, const Shape& shape) {
   if (!other.ranked() || other.rank() > shape.rank()) return false;
   for (int axis = 0; axis < other.rank(); ++axis) {
-    if (other[axis] != 1 && shape[axis + shape.rank() - other.rank()] == 1) return false;
+    const int64_t length = shape[axis + shape.rank() - other.rank()];
+    if (other[axis] != 1 && other[axis] != length && (other[axis] != kUnknown || length == 1)) return false;
   }
   return true;
 }
@@ -94,11 +95,9 @@ bool MayBroadcastTo(const Shape& other, const Shape& shape) {
 // Whether the three operands have one batch, and keys and values the same heads: those of the queries, or one.
 bool HaveSameBatch(const Shape& q, const Shape& k, const Shape& v) {
   if (q.rank() < 2 || q.rank() > 4 || k.rank() != q.rank() || v.rank() != q.rank()) return false;
-  for (int axis = 0; axis < q.rank() - 2; ++axis) {
-    const bool shared_heads = axis == 1 && k[axis] == 1;
-    if ((k[axis] == 1) != (v[axis] == 1) || ((q[axis] == 1) != (k[axis] == 1) && !shared_heads)) return false;
-  }
-  return true;
+  if (q.rank() > 2 && (k[0] != q[0] || v[0] != q[0])) return false;
+  // A number of heads may be hidden behind a -1, but does not vary.
+  return q.rank() < 4 || ((k[1] == 1) == (v[1] == 1) && (q[1] != 1 || k[1] == 1));
 }
 
 // Checks the shapes of the steps. Scores of rank 3 may be viewed as [batch, heads, ...] to be masked: the result is
@@ -206,11 +205,7 @@ bool RecognizeAttention(Rewriter& rewriter, const Node& node) {
 
   const Attention attention{static_cast<float>(scale)};
   if (rank == 4) return rewriter.Become(attention, inputs, &product);
-  TensorId result = rewriter.AddTensor({});
-  std::vector<Origin> origins;
-  for (const Node* part : {&product, softmax, &node})
-    origins.insert(origins.end(), part->origins.begin(), part->origins.end());
-  rewriter.Add({attention, inputs, {result}, origins});
+  TensorId result = rewriter.AddFor({&product, softmax, &node}, attention, inputs);
   if (heads != 0) result = rewriter.Add(regroup, {result, rewriter.Vector({1, -1, 0, 0})});
   return rewriter.Forward(rewriter.Add(Squeeze{}, {result, new_axes}));
 }

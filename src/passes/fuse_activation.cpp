@@ -2,6 +2,7 @@
 
 #include "ir/ops/convolution.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/reshaping.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 
@@ -46,13 +47,21 @@ std::optional<Op> EndingWith(const Op& op, const Function& function) {
 bool FuseActivation(Rewriter& rewriter, const Node& node) {
   const Unary* unary = node.op.As<Unary>();
   if (!unary || !IsActivation(unary->function.kind) || !rewriter.ReadOnce(node.inputs[0])) return false;
-  const Node* producer = rewriter.Producer(node.inputs[0]);
   const Tensor& input = rewriter[node.inputs[0]];
   // Rounding before a clamp changes nothing if the same rounding follows it.
   const bool exact = input.quantization ? unary->function.kind == FunctionKind::kClamp : input.dtype == DType::kFloat32;
+  const Node* producer = rewriter.Producer(node.inputs[0]);
   if (!producer || !exact || !SameStorage(input, rewriter[node.outputs[0]])) return false;
-  const std::optional<Op> fused = EndingWith(producer->op, unary->function);
-  return fused && rewriter.Become(*fused, producer->inputs, producer);
+
+  // GPT-2 flattens the tokens for each product, and restores them before the activation.
+  const Node* reshape = IsReshaping(producer->op) && rewriter.ReadOnce(producer->inputs[0]) ? producer : nullptr;
+  if (reshape) producer = rewriter.Producer(reshape->inputs[0]);
+  const std::optional<Op> fused = producer ? EndingWith(producer->op, unary->function) : std::nullopt;
+  if (!fused) return false;
+  if (!reshape) return rewriter.Become(*fused, producer->inputs, producer);
+  std::vector<TensorId> operands = reshape->inputs;
+  operands[0] = rewriter.AddFor({producer, &node}, *fused, producer->inputs, operands[0]);
+  return rewriter.Forward(rewriter.AddFor({reshape}, reshape->op, operands));
 }
 
 }  // namespace triga::passes

@@ -12,7 +12,7 @@ constexpr int kMostAffineSteps = 4;
 }  // namespace
 
 std::optional<Ints> ConstantInts(const Rewriter& rewriter, TensorId id) {
-  if (!rewriter.IsConstant(id)) return {};
+  if (!rewriter.IsConstant(id) || rewriter[id].shape.elements() > int64_t{2} * kMaxRank) return {};
   return ToInts(rewriter[id].view());
 }
 

@@ -6,7 +6,8 @@
 // Questions that several rules ask of a graph.
 namespace triga::passes {
 
-/// The values of an integer constant; nothing for any other tensor, or for kNone.
+/// The values of an integer constant that is short enough to hold axes or pads; nothing for any other tensor, or for
+/// kNone.
 std::optional<Ints> ConstantInts(const Rewriter& rewriter, TensorId id);
 /// The value of a float32 constant with one element.
 std::optional<float> ConstantScalar(const Rewriter& rewriter, TensorId id);

@@ -147,8 +147,7 @@ bool UnflattenGroupNorm(Rewriter& rewriter, const Node& node) {
     if (id != kNone) id = rewriter.Add(Reshape{}, {id, rewriter.Vector(per_group)});
   }
   normalize.axes = OtherAxes({0, 1}, rank + 1);
-  const TensorId normalized = rewriter.AddTensor({});
-  rewriter.Add({normalize, inputs, {normalized}, norm->origins});
+  const TensorId normalized = rewriter.AddFor({norm}, normalize, inputs);
   return rewriter.Forward(rewriter.Add(Reshape{}, {normalized, rewriter.Add(ShapeOf{}, {x})}));
 }
 

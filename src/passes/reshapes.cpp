@@ -20,7 +20,10 @@ bool ReshapeDirectly(Rewriter& rewriter, const Node& node, TensorId source, bool
   if (!needs_new_target || !rewriter[output].shape.ranked()) return false;
   const std::optional<Ints> target =
       ConstantTarget(rewriter.lengths().Of(source), rewriter.lengths().Of(output), InferredAxis(rewriter, node));
-  return target && rewriter.Become(Reshape{.zero_copies = Contains(*target, 0)}, {source, rewriter.Vector(*target)});
+  if (!target) return false;
+  const bool merges = source != node.inputs[0] && rewriter.ReadOnce(node.inputs[0]);
+  return rewriter.Become(Reshape{.zero_copies = Contains(*target, 0)}, {source, rewriter.Vector(*target)},
+                         merges ? rewriter.Producer(node.inputs[0]) : nullptr);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "passes/cleanup.h"
 
 namespace triga::passes {
@@ -57,7 +58,12 @@ void Rewriter::Visit(Node node, const std::vector<Rule>& rules) {
 // The node already counts among the readers of its inputs. Returns kNone if the builder made a constant of it, and the
 // next sweep then removes what fed it.
 NodeId Rewriter::Append(Node node) {
-  builder_->Append(std::move(node));
+  Node named{.op = node.op, .origins = std::exchange(node.origins, {})};
+  try {
+    builder_->Append(std::move(node));
+  } catch (const Error& error) {
+    throw error.At(ToString(named));
+  }
   facts_.resize(graph_.tensors.size());
   if (graph_.nodes.empty()) {
     changed_ = true;
@@ -65,6 +71,7 @@ NodeId Rewriter::Append(Node node) {
   }
   const auto id = static_cast<NodeId>(slots_.size());
   slots_.push_back({std::move(graph_.nodes.back())});
+  slots_.back().node.origins = std::move(named.origins);
   graph_.nodes.clear();
   for (const TensorId output : slots_.back().node.outputs) facts_[output].producer = id;
   return id;
@@ -134,9 +141,16 @@ TensorId Rewriter::Computed(Tensor type, std::span<const TensorId> sources, std:
 TensorId Rewriter::Add(const Op& op, std::vector<TensorId> inputs) { return AddLike(kNone, op, std::move(inputs)); }
 
 TensorId Rewriter::AddLike(TensorId like, const Op& op, std::vector<TensorId> inputs) {
+  return AddFor({&slots_[current_].node}, op, std::move(inputs), like);
+}
+
+TensorId Rewriter::AddFor(std::initializer_list<const Node*> nodes, const Op& op, std::vector<TensorId> inputs,
+                          TensorId like) {
   const TensorId output = AddTensor(
       like == kNone ? Tensor{} : Tensor{.dtype = graph_[like].dtype, .quantization = graph_[like].quantization});
-  Add({op, std::move(inputs), {output}, slots_[current_].node.origins});
+  std::vector<Origin> origins;
+  for (const Node* node : nodes) origins.insert(origins.end(), node->origins.begin(), node->origins.end());
+  Add({op, std::move(inputs), {output}, std::move(origins)});
   return output;
 }
 

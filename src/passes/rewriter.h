@@ -55,6 +55,9 @@ class Rewriter {
   TensorId Add(const Op& op, std::vector<TensorId> inputs);
   /// The same, with an output that is stored as `like` is, quantization included.
   TensorId AddLike(TensorId like, const Op& op, std::vector<TensorId> inputs);
+  /// The same on behalf of other nodes, the main one first.
+  TensorId AddFor(std::initializer_list<const Node*> nodes, const Op& op, std::vector<TensorId> inputs,
+                  TensorId like = kNone);
   /// Adds a node whose outputs come from AddTensor.
   void Add(Node node);
 

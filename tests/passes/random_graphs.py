@@ -8,6 +8,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 MOST_ELEMENTS = 2000
+# At the scale of their input these land exactly between two steps, where float noise decides. They get a new scale.
+AVERAGES = {"AveragePool", "ReduceMean", "Resize", "Softmax"}
 
 
 class Value(NamedTuple):
@@ -26,6 +28,7 @@ class RandomGraph:
         self.constants = []
         self.names = 0
         self.depth = 0
+        self.encoding = None
         shape = (self.pick(1, 1, 2), self.pick(2, 4, 8), self.pick(1, 4, 6), self.pick(2, 4, 5))
         self.input = self.arrays.standard_normal(shape).astype(np.float32)
         dynamic = self.pick((), (), (0,), (0, 2, 3))
@@ -39,6 +42,10 @@ class RandomGraph:
         inputs = [helper.make_tensor_value_info("x", TensorProto.FLOAT, self.declared_shape)]
         graph = helper.make_graph(self.nodes, "random", inputs, outputs, self.constants)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=10)
+
+    def other_input(self):
+        """One with other lengths on the dynamic axes."""
+        return self.noise(*(self.pick(1, 2, 3, 6) if isinstance(n, str) else n for n in self.declared_shape))
 
     def grow(self, count, same_shape=False):
         steps = [getattr(self, name) for name in dir(self) if name.startswith("step_")]
@@ -77,6 +84,8 @@ class RandomGraph:
                 names.append(self.constant(np.array(operand, np.float32 if isinstance(operand, float) else np.int64)))
             else:
                 names.append(self.constant(operand))
+        if operator in AVERAGES:
+            self.encoding = None
         output = self.name()
         self.nodes.append(helper.make_node(operator, names, [output], f"{operator}_{output}", **attributes))
         return output
@@ -97,7 +106,7 @@ class RandomGraph:
     def rounded(self, x):
         if not self.quantized or self.chance(0.15):
             return x
-        if not hasattr(self, "encoding") or self.chance(0.7):
+        if self.encoding is None or self.chance(0.7):
             zero_point = self.pick(np.uint8(0), np.uint8(120), np.int8(-5))
             self.encoding = (self.random.uniform(0.02, 0.05), zero_point)
         stored = self.node("QuantizeLinear", x, *self.encoding)

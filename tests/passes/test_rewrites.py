@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from support import BUILD, assert_matches_onnxruntime, open_model, parse_model, random_array, save_model
+from support import BUILD, assert_matches_onnxruntime, open_model, parse_model, random_array, run_triga, save_model
 
 LOWEST = np.finfo(np.float32).min
 CONSTANTS = {
@@ -22,7 +22,7 @@ CONSTANTS = {
     "weight_scales": np.linspace(0.002, 0.004, 8, dtype=np.float32),
     "bias_scales": np.linspace(0.002, 0.004, 8, dtype=np.float32) * np.float32(0.03),
     "step": np.float32(0.03),
-    "other_step": np.float32(0.047),
+    "other_step": np.float32(0.04713),
     "offset": np.uint8(120),
     "lowest": LOWEST,
     "doubling": np.float32([1, 1, 2, 2]),
@@ -133,6 +133,11 @@ def test_a_decomposed_activation_joins_a_product(optimized, function):
     (line,) = optimized("N,8", f"mt = Transpose(m) u = MatMul(x, mt) t = Add(b, u) {ACTIVATIONS[function]}")
     assert line.startswith("MatMul")
     assert f"function={function} " in line
+
+
+def test_an_activation_joins_a_product_across_a_reshape(optimized):
+    body = f"t = Gemm(x, m, b) s = {ints(-1, 2, 4)} r = Reshape(t, s) y = Relu(r)"
+    assert operators(optimized("N,8", body)) == "MatMul Reshape"
 
 
 BLOCKS = {
@@ -268,3 +273,8 @@ def test_a_very_long_chain_is_fused_without_recursion():
     model = parse_model(text, w=np.eye(40, dtype=np.float32), one_more=np.float32(-1))
     x = random_array(1, 40)
     np.testing.assert_array_equal(open_model(model).run({"x": x})["y"], x)
+
+
+def test_a_shape_that_turns_out_not_to_fit_names_its_node(tmp_path):
+    path = save_model(model_of("N,H", "[dense] y = MatMul(x, m)"), tmp_path)
+    assert 'MatMul "dense"' in run_triga("inspect", path, "--shape", "x=1x7", status=1).stderr
