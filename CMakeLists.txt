@@ -23,3 +23,5 @@ if(TRIGA_BUILD_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
+
+triga_unite_by_folder(${PROJECT_SOURCE_DIR})

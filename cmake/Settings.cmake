@@ -22,6 +22,8 @@ endif()
 # Designated initialisers may leave fields at their defaults. Signed indices into containers are deliberate.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare -Wno-psabi
                     -ffunction-sections -fdata-sections)
+# In a unity build GCC takes source files for headers, and warns about their private types.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(-Wl,--gc-sections)
 if(TRIGA_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)

@@ -1,6 +1,6 @@
-"""Runs clang-tidy once on each C and C++ file, in parallel, and remembers which passed.
+"""Runs clang-tidy once on each C and C++ file, in the units that the build compiles, and remembers which passed.
 
-A file is checked again when it, a project header that it includes, its flags, the checks or clang-tidy change.
+A unit is checked again when a project file that it includes, its flags, the checks or clang-tidy change.
 Results are kept by content under $XDG_CACHE_HOME/triga-lint, so every checkout shares them.
 """
 
@@ -20,15 +20,19 @@ from pathlib import Path
 from sources import ROOT, all_sources, includes
 
 CLANG_TIDY = "clang-tidy-19"
+CHECKS = ROOT / ".clang-tidy"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "triga-lint")
 
 
 @dataclass(frozen=True)
 class Unit:
-    """A source file and the command that compiles it."""
+    """A source file, or a unity build's file that includes several, and the command that compiles it."""
 
     file: Path
     arguments: list[str]
+
+    def sources(self) -> list[Path]:
+        return [Path(name) for name in includes(self.file)] if self.file.parent.name == "Unity" else [self.file]
 
     def contents(self) -> list[Path]:
         """The file and every project header that it reaches."""
@@ -41,20 +45,21 @@ class Unit:
 
     def stamp(self) -> Path:
         """The file whose presence says that this unit has passed."""
-        parts = [tool_identity(), shlex.join(self.arguments).replace(str(ROOT), "")]
+        parts = [tool_identity(), shlex.join(self.arguments)]
         parts += [file.read_text(encoding="utf-8") for file in self.contents()]
-        return CACHE / hashlib.sha256("\0".join(parts).encode()).hexdigest()
+        return CACHE / hashlib.sha256("\0".join(parts).replace(str(ROOT), "").encode()).hexdigest()
 
 
 @functools.cache
 def tool_identity() -> str:
-    return subprocess.check_output([CLANG_TIDY, "--version"], text=True) + (ROOT / ".clang-tidy").read_text()
+    return subprocess.check_output([CLANG_TIDY, "--version"], text=True) + CHECKS.read_text()
 
 
 def read_units(build: Path) -> dict[Path, Unit]:
-    """Of a file that is compiled for several instruction sets, the last command is kept."""
+    """The unit of each source file. Of a file that is compiled for several instruction sets, the first is kept."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    return {Path(entry["file"]): Unit(Path(entry["file"]), shlex.split(entry["command"])) for entry in entries}
+    units = [Unit(Path(entry["file"]), shlex.split(entry["command"])) for entry in entries]
+    return {source: unit for unit in reversed(units) for source in unit.sources()}
 
 
 def check(unit: Unit) -> bool:
@@ -64,7 +69,8 @@ def check(unit: Unit) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         entry = {"directory": folder, "file": str(unit.file), "arguments": unit.arguments}
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
-        command = [CLANG_TIDY, "-p", folder, "--quiet", "--extra-arg=-Wno-unknown-warning-option", str(unit.file)]
+        command = [CLANG_TIDY, "-p", folder, f"--config-file={CHECKS}", "--quiet", str(unit.file)]
+        command.append("--extra-arg=-Wno-unknown-warning-option")
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, end="", flush=True)
@@ -91,7 +97,9 @@ def main() -> int:
         print(f"{file.relative_to(ROOT)}: no target of {arguments.build} compiles it, so it cannot be checked")
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        passed = sum(pool.map(check, [units[file] for file in files if file in units]))
+        wanted = {units[file].file: units[file] for file in files if file in units}
+        passes = dict(zip(wanted, pool.map(check, wanted.values()), strict=True))
+    passed = sum(passes[units[file].file] for file in files if file in units)
     print(f"clang-tidy: {passed} of {len(files)} files pass")
     return 0 if passed == len(files) else 1
 

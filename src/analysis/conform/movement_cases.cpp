@@ -4,7 +4,7 @@
 namespace triga::conform {
 namespace {
 
-const Shape kShape = {2, 5, 6, 7};
+const Shape kMovedShape = {2, 5, 6, 7};
 
 /// An operator on one input, followed by constant lists of integers.
 void AddWithLists(CaseList& list, std::string_view variant, const Op& op, const Shape& x,
@@ -17,26 +17,26 @@ void AddWithLists(CaseList& list, std::string_view variant, const Op& op, const 
 }
 
 void AddRegularMoves(CaseList& list) {
-  AddWithLists(list, "to channels-last", Transpose{{0, 2, 3, 1}}, kShape, {});
-  AddWithLists(list, "of heads", Transpose{{0, 2, 1, 3}}, kShape, {});
+  AddWithLists(list, "to channels-last", Transpose{{0, 2, 3, 1}}, kMovedShape, {});
+  AddWithLists(list, "of heads", Transpose{{0, 2, 1, 3}}, kMovedShape, {});
   AddWithLists(list, "of six axes", Transpose{{0, 1, 4, 2, 5, 3}}, {1, 2, 2, 3, 4, 5}, {});
   AddWithLists(list, "reversing", Transpose{}, {17, 9}, {});
-  AddWithLists(list, "of channels", Slice{}, kShape, {{2}, {6}, {3}});
-  AddWithLists(list, "with steps", Slice{}, kShape, {{-1, 1}, {-100, 100}, {1, 2}, {-2, 3}});
+  AddWithLists(list, "of channels", Slice{}, kMovedShape, {{2}, {6}, {3}});
+  AddWithLists(list, "with steps", Slice{}, kMovedShape, {{-1, 1}, {-100, 100}, {1, 2}, {-2, 3}});
   AddWithLists(list, "", Expand{}, {5, 1, 3}, {{2, 1, 4, 3}});
   AddWithLists(list, "", Tile{}, {2, 3, 4}, {{2, 1, 3}});
-  AddWithLists(list, "", Reshape{}, kShape, {{10, -1}});
+  AddWithLists(list, "", Reshape{}, kMovedShape, {{10, -1}});
   AddWithLists(list, "of any length", Reshape{true}, {kUnknown, 6}, {{0, 2, 3}});
   AddWithLists(list, "", Squeeze{}, {3, 1, 4}, {{1}});
   AddWithLists(list, "", Unsqueeze{}, {3, 4}, {{0, -1}});
   for (const PadMode mode :
        {PadMode::kConstant, PadMode::kEdge, PadMode::kReflect, PadMode::kSymmetric, PadMode::kWrap}) {
-    AddWithLists(list, ToString(mode), Pad{mode}, kShape, {{0, 1, 2, 0, 0, 3, 0, 1}});
+    AddWithLists(list, ToString(mode), Pad{mode}, kMovedShape, {{0, 1, 2, 0, 0, 3, 0, 1}});
   }
   list.Add("Pad with a value, cropping too", kFloats,
            [](CaseBuilder& c) { c.Add(Pad{}, {c.Input({4, 5}), c.Vector({-1, 2, 1, -2}), c.Constant({}, {1, 2})}); });
   list.Add("Concat of channels", kEveryKind, [](CaseBuilder& c) {
-    c.Add(Concat{3}, {c.Input(kShape), c.Input({2, 5, 6, 1}), c.Constant({2, 5, 6, 16})});
+    c.Add(Concat{3}, {c.Input(kMovedShape), c.Input({2, 5, 6, 1}), c.Constant({2, 5, 6, 16})});
   });
   list.Add("Concat of any length", kEveryKind,
            [](CaseBuilder& c) { c.Add(Concat{1}, {c.Input({2, kUnknown, 4}), c.Input({2, 1, 4})}); });
@@ -49,7 +49,7 @@ void AddIndexing(CaseList& list) {
   list.Add("Gather of embeddings", kEveryKind,
            [&](CaseBuilder& c) { c.Add(Gather{}, {c.Constant({70, 24}, {-50, 50}), indices(c, {2, kUnknown}, 70)}); });
   list.Add("Gather on an inner axis", kEveryKind,
-           [](CaseBuilder& c) { c.Add(Gather{2}, {c.Input(kShape, {-50, 50}), c.Vector({5, 0, -2})}); });
+           [](CaseBuilder& c) { c.Add(Gather{2}, {c.Input(kMovedShape, {-50, 50}), c.Vector({5, 0, -2})}); });
   list.Add("Gather in batches", kFloats,
            [&](CaseBuilder& c) { c.Add(Gather{1, 1}, {c.Input({3, 6, 4}), indices(c, {3, 2}, 6)}); });
   list.Add("GatherElements", kFloats,

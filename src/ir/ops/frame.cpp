@@ -42,7 +42,7 @@ Frame FrameOf(PixelFormat format, Operands in) {
 }
 
 /// The two pixels of the frame between which one of the picture lies.
-struct Taps {
+struct FrameTaps {
   int64_t first;
   int64_t second;
   float weight;  ///< Of the second.
@@ -59,7 +59,7 @@ struct Extent {
 
   float scale() const { return static_cast<float>(length) / static_cast<float>(source); }
 
-  Taps At(int64_t index) const {
+  FrameTaps At(int64_t index) const {
     const double centre = (static_cast<double>(index - offset) + 0.5) * static_cast<double>(source) / length;
     const double place = std::clamp(centre - 0.5, 0.0, static_cast<double>(source - 1));
     const auto first = static_cast<int64_t>(place);
@@ -79,7 +79,7 @@ std::array<Extent, 2> ExtentsOf(const ReadFrame& op, const Frame& frame) {
 }
 
 /// `step` is the bytes from one sample to the next in a row.
-inline float Sample(const uint8_t* plane, int64_t stride, int step, const Taps& row, const Taps& column) {
+inline float Sample(const uint8_t* plane, int64_t stride, int step, const FrameTaps& row, const FrameTaps& column) {
   const auto across = [&](const uint8_t* line) {
     const float first = line[column.first * step];
     return first + (line[column.second * step] - first) * column.weight;
@@ -105,9 +105,9 @@ class YuvDecoder {
     u_to_green_ = u_to_blue_ * blue / (1 - red - blue);
   }
 
-  Color operator()(const Frame& frame, const Taps& row, const Taps& column) const {
-    const Taps half_row{row.first / 2, row.second / 2, row.weight};
-    const Taps half_column{column.first / 2, column.second / 2, column.weight};
+  Color operator()(const Frame& frame, const FrameTaps& row, const FrameTaps& column) const {
+    const FrameTaps half_row{row.first / 2, row.second / 2, row.weight};
+    const FrameTaps half_column{column.first / 2, column.second / 2, column.weight};
     const float y = (Sample(frame.pixels, frame.stride, 1, row, column) - black_) * luma_gain_;
     const float u = Sample(frame.chroma, frame.stride, 2, half_row, half_column) - 128;
     const float v = Sample(frame.chroma + 1, frame.stride, 2, half_row, half_column) - 128;
@@ -152,12 +152,12 @@ template <class Read>
 void Resample(const ReadFrame& op, const std::array<Extent, 2>& extents, const Read& read, float* picture) {
   const auto& [across, down] = extents;
   const Normalizer normalizer(op);
-  std::array<Taps, kTileWidth> columns;
+  std::array<FrameTaps, kTileWidth> columns;
   for (int64_t left = across.begin; left < across.end; left += kTileWidth) {
     const int64_t count = std::min(kTileWidth, across.end - left);
     for (int64_t x = 0; x < count; ++x) columns[x] = across.At(left + x);
     for (int64_t y = down.begin; y < down.end; ++y) {
-      const Taps row = down.At(y);
+      const FrameTaps row = down.At(y);
       float* pixel = picture + (y * op.width + left) * op.channels();
       for (int64_t x = 0; x < count; ++x) pixel = normalizer.Write(read(row, columns[x]), pixel);
     }
@@ -206,10 +206,12 @@ void ReadFrame::Evaluate(Operands in, Operands out) const {
   FillBars(*this, extents, picture);
   if (format == PixelFormat::kNv12) {
     const YuvDecoder decode(matrix);
-    Resample(*this, extents, [&](const Taps& row, const Taps& column) { return decode(frame, row, column); }, picture);
+    Resample(
+        *this, extents, [&](const FrameTaps& row, const FrameTaps& column) { return decode(frame, row, column); },
+        picture);
   } else {
     const int red = format == PixelFormat::kRgb ? 0 : 2;
-    const auto read = [&](const Taps& row, const Taps& column) {
+    const auto read = [&](const FrameTaps& row, const FrameTaps& column) {
       const auto level = [&](int byte) { return Sample(frame.pixels + byte, frame.stride, 3, row, column); };
       return Color{level(red), level(1), level(2 - red)};
     };

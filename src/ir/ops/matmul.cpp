@@ -57,7 +57,7 @@ Shape ProductShape(const MatMul& op, Operands in) {
 
 /// Sums in T, which is double or, for integers, uint64_t.
 template <class T>
-void Multiply(const MatMul& op, Operands in, const TensorView& out) {
+void MultiplyMatrices(const MatMul& op, Operands in, const TensorView& out) {
   const Factor a(in[0].shape, !op.transpose_a);
   const Factor b(in[1].shape, op.transpose_b);
   const ReadAs<T> bias(in[2]);
@@ -98,8 +98,8 @@ void MatMul::Infer(Operands in, OutputTypes out) const {
 }
 
 void MatMul::Evaluate(Operands in, Operands out) const {
-  if (IsFloat(in[0].dtype)) return Multiply<double>(*this, in, out[0]);
-  Multiply<uint64_t>(*this, in, out[0]);
+  if (IsFloat(in[0].dtype)) return MultiplyMatrices<double>(*this, in, out[0]);
+  MultiplyMatrices<uint64_t>(*this, in, out[0]);
 }
 
 void IntegerMatMul::Infer(Operands in, OutputTypes out) const {
@@ -113,7 +113,7 @@ void IntegerMatMul::Infer(Operands in, OutputTypes out) const {
 void IntegerMatMul::Evaluate(Operands in, Operands out) const {
   const Array a = Centered(in[0], in[2]);
   const Array b = Centered(in[1], in[3]);
-  Multiply<double>({}, std::vector{a.view(), b.view()}, out[0]);
+  MultiplyMatrices<double>({}, std::vector{a.view(), b.view()}, out[0]);
 }
 
 }  // namespace triga

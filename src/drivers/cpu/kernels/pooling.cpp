@@ -49,15 +49,15 @@ TRIGA_INLINE void PoolChannels(const PoolCall& call, int64_t channel, int64_t la
 /// The largest of bytes that keep their encoding needs no conversion.
 template <class T>
 void PoolLargestBytes(const PoolCall call) {
-  constexpr hn::ScalableTag<T> kBytes;
-  constexpr int64_t kCount = hn::MaxLanes(kBytes);
+  constexpr hn::ScalableTag<T> kTag;
+  constexpr int64_t kCount = hn::MaxLanes(kTag);
   for (int64_t channel = 0; channel < call.channels; channel += kCount) {
     const int64_t lanes = HWY_MIN(kCount, call.channels - channel);
-    auto largest = hn::Set(kBytes, hwy::LimitsMin<T>());
+    auto largest = hn::Set(kTag, hwy::LimitsMin<T>());
     ForPixels<T>(call.window, [&](const T* pixel) TRIGA_INLINE_LAMBDA {
-      largest = hn::Max(largest, LoadLanes(kBytes, pixel + channel, lanes));
+      largest = hn::Max(largest, LoadLanes(kTag, pixel + channel, lanes));
     });
-    StoreLanes(largest, kBytes, static_cast<T*>(call.out) + channel, lanes);
+    StoreLanes(largest, kTag, static_cast<T*>(call.out) + channel, lanes);
   }
 }
 

@@ -11,7 +11,7 @@ namespace triga::cpu {
 namespace {
 
 constexpr int64_t kEntries = 256;
-constexpr size_t kMostNodes = 8;
+constexpr size_t kMostFormulaNodes = 8;
 
 /// Element-wise nodes that read nothing but `input`, each other and single constants.
 class Formula {
@@ -38,7 +38,7 @@ class Formula {
 
   /// Adds readers of its values while it can, then drops nodes until it ends in bytes and nothing else leaves it.
   void Complete() {
-    while (nodes_.size() < kMostNodes && TryAddReader()) continue;
+    while (nodes_.size() < kMostFormulaNodes && TryAddReader()) continue;
     while (!nodes_.empty() && !IsClosed()) {
       nodes_.pop_back();
       values_.pop_back();

@@ -10,7 +10,7 @@ namespace triga::cpu {
 namespace {
 
 /// A block's transformed inputs and sums should stay in L2 between the three stages.
-constexpr int64_t kBlockBytes = 192 << 10;
+constexpr int64_t kTileBlockBytes = 192 << 10;
 constexpr int64_t kLeastBlockTiles = 12;
 /// The most of them that threads share, each keeping a copy in its own L2.
 constexpr int64_t kSharedBytes = 1536 << 10;
@@ -46,10 +46,11 @@ class Winograd final : public WeightedLayer {
     // panels, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
     const bool shares_input = tiles < panels_.columns && tiles * tile_bytes <= kSharedBytes &&
                               (panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads);
-    plan.blocks = shares_input ? Partition{tiles, 1}
-                               : Partition::OfAtMost(
-                                     tiles, std::max({kLeastBlockTiles, kBlockBytes / tile_bytes, panels_.columns / 4}))
-                                     .EvenFor(binding.threads);
+    plan.blocks = shares_input
+                      ? Partition{tiles, 1}
+                      : Partition::OfAtMost(
+                            tiles, std::max({kLeastBlockTiles, kTileBlockBytes / tile_bytes, panels_.columns / 4}))
+                            .EvenFor(binding.threads);
     plan.input_step = PointStep(plan.blocks.largest(), padded_inputs());
     plan.sums_step = PointStep(plan.blocks.largest(), panels_.width);
     const size_t input_bytes = points() * plan.input_step * sizeof(float);

@@ -165,7 +165,7 @@ Values LinearAttention(const Call& call) {
   return {y.As(call[0].dtype()), results[0].As(past.dtype()), states ? states.As(past.dtype()) : states};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kAttentionOperators[] = {
     {"Attention", ImportAttention, Precision::kFloat32},
     {"LinearAttention", LinearAttention},
     {"RotaryEmbedding", RotaryEmbedding, Precision::kFloat32},
@@ -173,6 +173,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family AttentionOperators() { return {"Attention", kOperators}; }
+Family AttentionOperators() { return {"Attention", kAttentionOperators}; }
 
 }  // namespace triga::onnx

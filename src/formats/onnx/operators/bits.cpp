@@ -81,7 +81,7 @@ Expr BitShift(const Call& call) {
   return Combine(kind, call[0], call[1]);
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kBitsOperators[] = {
     {"BitCast", [](const Call& call) { return Apply(BitCast{ExactDTypeOf(call.Int("to"))}, {call[0]}); }},
     {"BitShift", BitShift},
     {"Pack", Pack},
@@ -90,6 +90,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family BitOperators() { return {"Bits", kOperators}; }
+Family BitOperators() { return {"Bits", kBitsOperators}; }
 
 }  // namespace triga::onnx

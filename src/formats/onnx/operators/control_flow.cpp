@@ -75,7 +75,7 @@ Values ImportScan(const Call& call) {
                        [&](Body& body, const Exprs& operands) { return ImportBody(call, "body", body, operands); }));
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kControlFlowOperators[] = {
     {"If", ImportIf},
     {"Loop", ImportLoop},
     {"Scan", ImportScan, Precision::kAsGiven, "No sequence_lens, which only opset 8 has"},
@@ -83,6 +83,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family ControlFlowOperators() { return {"Control flow", kOperators}; }
+Family ControlFlowOperators() { return {"Control flow", kControlFlowOperators}; }
 
 }  // namespace triga::onnx

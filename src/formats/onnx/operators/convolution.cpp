@@ -231,7 +231,7 @@ Values CausalConvWithState(const Call& call) {
   return {x.length(2) > 0 ? y : y.Sliced(2, 0, -1), joined.Sliced(2, x.Length(2), kToEnd)};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kConvolutionOperators[] = {
     {"AveragePool", AveragePool},
     {"CausalConvWithState", CausalConvWithState},
     {"Col2Im", Col2Im},
@@ -249,6 +249,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family ConvolutionOperators() { return {"Convolution and pooling", kOperators}; }
+Family ConvolutionOperators() { return {"Convolution and pooling", kConvolutionOperators}; }
 
 }  // namespace triga::onnx

@@ -103,7 +103,7 @@ Expr WithBias(const Call& call) { return call.Optional(1) ? call[0] + call[1] : 
 using enum BinaryKind;
 using enum Precision;
 
-constexpr Operator kOperators[] = {
+constexpr Operator kElementwiseOperators[] = {
     {"Abs", Map<kAbs>},
     {"Acos", Map<kAcos>},
     {"Acosh", Map<kAcosh>},
@@ -185,6 +185,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family ElementwiseOperators() { return {"Element-wise", kOperators}; }
+Family ElementwiseOperators() { return {"Element-wise", kElementwiseOperators}; }
 
 }  // namespace triga::onnx

@@ -69,7 +69,7 @@ Expr ImportNonZero(const Call& call) {
   return Apply(NonZero{}, {call[0].shape() == Shape() ? call[0].Unsqueezed(0) : call[0]});
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kIndexingOperators[] = {
     {"Compress", Compress},
     {"Gather", [](const Call& call) { return call[0].Gathered(call.Int("axis", 0), call[1]); }},
     {"GatherElements", [](const Call& call) { return Apply(GatherElements{call.Int("axis", 0)}, call.Inputs()); }},
@@ -89,6 +89,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family IndexingOperators() { return {"Indexing and search", kOperators}; }
+Family IndexingOperators() { return {"Indexing and search", kIndexingOperators}; }
 
 }  // namespace triga::onnx

@@ -43,7 +43,7 @@ Expr FusedMatMul(const Call& call) {
   return Scaled(Apply(MatMul{call.Flag("transA"), call.Flag("transB")}, {call[0], call[1]}), call.Float("alpha", 1));
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kMatrixOperators[] = {
     {"Det", [](const Call& call) { return Apply(Determinant{}, {call[0]}); }},
     {"Einsum", [](const Call& call) { return Einsum(call.String("equation", ""), call.Inputs()); }},
     {"Gemm", Gemm},
@@ -55,6 +55,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family MatrixOperators() { return {"Matrices", kOperators}; }
+Family MatrixOperators() { return {"Matrices", kMatrixOperators}; }
 
 }  // namespace triga::onnx

@@ -7,7 +7,6 @@ namespace triga::onnx {
 namespace {
 
 using enum FunctionKind;
-using enum ReduceKind;
 
 float Epsilon(const Call& call) { return call.Float("epsilon", 1e-5f); }
 
@@ -39,14 +38,14 @@ Values BatchNormalization(const Call& call) {
   Values results = {x};
   if (call.Flag("training_mode")) {
     const IntList axes = {0, Counting(2, x.rank())};
-    const Expr deviation = x.As(wide) - x.As(wide).Reduced(kMean, axes);
+    const Expr deviation = x.As(wide) - x.As(wide).Reduced(ReduceKind::kMean, axes);
     const float momentum = call.Float("momentum", 0.9f);
     const auto update = [&](Expr& statistic, Expr current, DType dtype) {
       results.emplace_back((statistic * momentum + current * (1 - momentum)).As(dtype));
       statistic = current;
     };
-    update(mean, x.As(wide).Reduced(kMean, axes, false), call[3].dtype());
-    update(variance, (deviation * deviation).Reduced(kMean, axes, false), call[4].dtype());
+    update(mean, x.As(wide).Reduced(ReduceKind::kMean, axes, false), call[3].dtype());
+    update(variance, (deviation * deviation).Reduced(ReduceKind::kMean, axes, false), call[4].dtype());
   }
   const Expr factor = call[1].As(wide) / (variance + Epsilon(call)).Map(kSqrt);
   // With spatial = 0, old opsets give parameters for each cell and not only for each channel.
@@ -84,9 +83,9 @@ Values LayerNormalization(const Call& call) {
   const Expr y = Apply(op, {call[0], call[1], call.Optional(2)});
   if (!call.Wants(1) && !call.Wants(2)) return {y};
   const Expr x = call[0].As(call.Type("stash_type", DType::kFloat32));
-  const Expr mean = x.Reduced(kMean, op.axes);
+  const Expr mean = x.Reduced(ReduceKind::kMean, op.axes);
   const Expr deviation = x - mean;
-  return {y, mean, ((deviation * deviation).Reduced(kMean, op.axes) + op.epsilon).Map(kRsqrt)};
+  return {y, mean, ((deviation * deviation).Reduced(ReduceKind::kMean, op.axes) + op.epsilon).Map(kRsqrt)};
 }
 
 Expr RmsNormalization(const Call& call) {
@@ -110,17 +109,19 @@ Expr LpNormalization(const Call& call) {
   const int64_t axis = call.Int("axis", -1);
   const int64_t p = call.Int("p", 2);
   if (p != 1 && p != 2) InvalidModel("p is {}, but must be 1 or 2", p);
-  const Expr largest = call[0].Map(kAbs).Reduced(kMax, axis);
+  const Expr largest = call[0].Map(kAbs).Reduced(ReduceKind::kMax, axis);
   const Expr x = call[0] / Where(largest > 0, largest, 1);
-  const Expr norm = p == 1 ? x.Map(kAbs).Reduced(kSum, axis) : (x * x).Reduced(kSum, axis).Map(kSqrt);
+  const Expr norm =
+      p == 1 ? x.Map(kAbs).Reduced(ReduceKind::kSum, axis) : (x * x).Reduced(ReduceKind::kSum, axis).Map(kSqrt);
   return x / Where(Equal(norm, 0), 1, norm);
 }
 
 Expr MeanVarianceNormalization(const Call& call) {
   Ints axes = call.IntsOf("axes", {0, 2, 3});
   if (axes.empty()) axes = Counting(0, call[0].rank());
-  const Expr deviation = call[0] - call[0].Reduced(kMean, axes);
-  return deviation / ((deviation * deviation).Reduced(kMean, axes).Map(kSqrt) + call.Float("epsilon", 1e-9f));
+  const Expr deviation = call[0] - call[0].Reduced(ReduceKind::kMean, axes);
+  return deviation /
+         ((deviation * deviation).Reduced(ReduceKind::kMean, axes).Map(kSqrt) + call.Float("epsilon", 1e-9f));
 }
 
 Expr NegativeLogLikelihood(const Call& call, Expr log_probabilities) {
@@ -131,7 +132,7 @@ Expr NegativeLogLikelihood(const Call& call, Expr log_probabilities) {
   const Expr chosen = Apply(GatherElements{1}, {log_probabilities, classes.Unsqueezed(1)}).Squeezed(1);
   const Expr weights = Where(counts, call.Optional(2) ? call[2].Gathered(0, classes) : chosen.Scalar(1), 0);
   const Expr losses = Where(counts, -chosen * weights, 0);
-  const auto total = [](Expr x) { return Apply(Reduce{kSum, false}, {x}); };
+  const auto total = [](Expr x) { return Apply(Reduce{ReduceKind::kSum, false}, {x}); };
   enum Reduction : uint8_t { kAverage, kTotal, kEach };
   const auto reduction = call.Choice<Reduction>("reduction", {{"mean", kAverage}, {"sum", kTotal}, {"none", kEach}});
   return reduction == kEach ? losses : reduction == kTotal ? total(losses) : total(losses) / total(weights);
@@ -144,7 +145,7 @@ Values SoftmaxCrossEntropyLoss(const Call& call) {
 
 using enum Precision;
 
-constexpr Operator kOperators[] = {
+constexpr Operator kNormalizationOperators[] = {
     {"BatchNormalization", BatchNormalization},
     {"GroupNormalization", GroupNormalization, kFloat32},
     {"Hardmax", Hardmax},
@@ -164,6 +165,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family NormalizationOperators() { return {"Normalization and losses", kOperators}; }
+Family NormalizationOperators() { return {"Normalization and losses", kNormalizationOperators}; }
 
 }  // namespace triga::onnx

@@ -150,7 +150,7 @@ Expr MatMulNBits(const Call& call) {
   return Apply(MatMul{.transpose_b = true}, {call[0], weights, call.Optional(5)});
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kQuantizedOperators[] = {
     {"DequantizeLinear", DequantizeLinear},
     {"DynamicQuantizeLinear", [](const Call& call) { return QuantizeDynamically(call[0]); }},
     {"QLinearConv", QLinearConv},
@@ -175,6 +175,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family QuantizedOperators() { return {"Quantization", kOperators}; }
+Family QuantizedOperators() { return {"Quantization", kQuantizedOperators}; }
 
 }  // namespace triga::onnx

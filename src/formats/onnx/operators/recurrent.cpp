@@ -105,7 +105,7 @@ Values ImportRecurrent(const Call& call) {
 constexpr std::string_view kLimit =
     "No ThresholdedRelu, ScaledTanh or Softsign activation; Affine only as the identity";
 
-constexpr Operator kOperators[] = {
+constexpr Operator kRecurrentOperators[] = {
     {"GRU", ImportRecurrent<Cell::kGru>, Precision::kFloat32, kLimit},
     {"LSTM", ImportRecurrent<Cell::kLstm>, Precision::kFloat32, kLimit},
     {"RNN", ImportRecurrent<Cell::kRnn>, Precision::kFloat32, kLimit},
@@ -113,6 +113,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family RecurrentOperators() { return {"Recurrent layers", kOperators}; }
+Family RecurrentOperators() { return {"Recurrent layers", kRecurrentOperators}; }
 
 }  // namespace triga::onnx

@@ -6,7 +6,6 @@ namespace triga::onnx {
 namespace {
 
 using enum FunctionKind;
-using enum ReduceKind;
 
 /// Omitted for all axes.
 Expr AxesOf(const Call& call) {
@@ -34,11 +33,11 @@ Expr OnReals(const Call& call, FunctionRef<Expr(Expr)> reduce) {
 }
 
 Expr ReduceL2(const Call& call) {
-  return OnReals(call, [&](Expr x) { return Reduced(call, kSum, x * x).Map(kSqrt); });
+  return OnReals(call, [&](Expr x) { return Reduced(call, ReduceKind::kSum, x * x).Map(kSqrt); });
 }
 
 Expr ReduceLogSum(const Call& call) {
-  return OnReals(call, [&](Expr x) { return Reduced(call, kSum, x).Map(kLog); });
+  return OnReals(call, [&](Expr x) { return Reduced(call, ReduceKind::kSum, x).Map(kLog); });
 }
 
 /// What to subtract before taking exponentials, so that they neither overflow nor become NaN.
@@ -46,8 +45,8 @@ Expr Shift(Expr largest) { return Where(largest.Map(kAbs) < INFINITY, largest, 0
 
 Expr ReduceLogSumExp(const Call& call) {
   return OnReals(call, [&](Expr x) {
-    const Expr shift = Shift(Apply(Reduce{kMax}, {x, AxesOf(call)}));
-    return Reduced(call, kSum, (x - shift).Map(kExp)).Map(kLog) + Reduced(call, kMax, shift);
+    const Expr shift = Shift(Apply(Reduce{ReduceKind::kMax}, {x, AxesOf(call)}));
+    return Reduced(call, ReduceKind::kSum, (x - shift).Map(kExp)).Map(kLog) + Reduced(call, ReduceKind::kMax, shift);
   });
 }
 
@@ -80,27 +79,27 @@ Values ImportTopK(const Call& call) {
 
 using enum Precision;
 
-constexpr Operator kOperators[] = {
+constexpr Operator kReductionOperators[] = {
     {"ArgMax", ImportArgExtreme<true>},
     {"ArgMin", ImportArgExtreme<false>},
-    {"CumProd", ImportAccumulate<kProduct>},
-    {"CumSum", ImportAccumulate<kSum>},
+    {"CumProd", ImportAccumulate<ReduceKind::kProduct>},
+    {"CumSum", ImportAccumulate<ReduceKind::kSum>},
     {"LogCumSumExp", LogCumSumExp, kFloat32},
-    {"ReduceL1", [](const Call& call) { return Reduced(call, kSum, call[0].Map(kAbs)); }},
+    {"ReduceL1", [](const Call& call) { return Reduced(call, ReduceKind::kSum, call[0].Map(kAbs)); }},
     {"ReduceL2", ReduceL2, kFloat32},
     {"ReduceLogSum", ReduceLogSum, kFloat32},
     {"ReduceLogSumExp", ReduceLogSumExp, kFloat32},
-    {"ReduceMax", ImportReduce<kMax>},
-    {"ReduceMean", ImportReduce<kMean>},
-    {"ReduceMin", ImportReduce<kMin>},
-    {"ReduceProd", ImportReduce<kProduct>},
-    {"ReduceSum", ImportReduce<kSum>},
-    {"ReduceSumSquare", [](const Call& call) { return Reduced(call, kSum, call[0] * call[0]); }, kFloat32},
+    {"ReduceMax", ImportReduce<ReduceKind::kMax>},
+    {"ReduceMean", ImportReduce<ReduceKind::kMean>},
+    {"ReduceMin", ImportReduce<ReduceKind::kMin>},
+    {"ReduceProd", ImportReduce<ReduceKind::kProduct>},
+    {"ReduceSum", ImportReduce<ReduceKind::kSum>},
+    {"ReduceSumSquare", [](const Call& call) { return Reduced(call, ReduceKind::kSum, call[0] * call[0]); }, kFloat32},
     {"TopK", ImportTopK},
 };
 
 }  // namespace
 
-Family ReductionOperators() { return {"Reductions", kOperators}; }
+Family ReductionOperators() { return {"Reductions", kReductionOperators}; }
 
 }  // namespace triga::onnx

@@ -150,7 +150,7 @@ Expr MaxRoiPool(const Call& call) {
   return pooled[0].Reshaped({images.Lengths(), call[0].Length(1), bins});
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kSamplingOperators[] = {
     {"AffineGrid", AffineGrid, Precision::kFloat32},
     {"DeformConv", DeformConv, Precision::kFloat32},
     {"GridSample", ImportGridSample},
@@ -163,6 +163,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family SamplingOperators() { return {"Resampling", kOperators}; }
+Family SamplingOperators() { return {"Resampling", kSamplingOperators}; }
 
 }  // namespace triga::onnx

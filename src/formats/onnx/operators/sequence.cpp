@@ -92,7 +92,7 @@ Values OptionalGetElement(const Call& call) {
   return {call.value(0)};
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kSequenceOperators[] = {
     {"ConcatFromSequence",
      [](const Call& call) { return Stacked(ElementsOf(call), call.Int("axis"), call.Flag("new_axis")); }},
     {"Optional", [](const Call& call) { return Values{call.value(0)}; }},
@@ -110,6 +110,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family SequenceOperators() { return {"Sequences and optionals", kOperators}; }
+Family SequenceOperators() { return {"Sequences and optionals", kSequenceOperators}; }
 
 }  // namespace triga::onnx

@@ -120,7 +120,7 @@ Expr SpaceToDepth(const Call& call) {
   return moved.Reshaped({x.Length(0), x.Length(1) * side * side, rows, columns});
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kShapeOperators[] = {
     {"CenterCropPad", CenterCropPad},
     {"Concat", ImportConcat},
     {"DepthToSpace", DepthToSpace},
@@ -142,6 +142,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family ShapeOperators() { return {"Shapes and movement", kOperators}; }
+Family ShapeOperators() { return {"Shapes and movement", kShapeOperators}; }
 
 }  // namespace triga::onnx

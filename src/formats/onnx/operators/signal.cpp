@@ -102,7 +102,7 @@ Expr MelWeightMatrix(const Call& call) {
   return Where(Equal(bin, peak), 1, Max(slope, 0)).As(call.Type("output_datatype", DType::kFloat32));
 }
 
-constexpr Operator kOperators[] = {
+constexpr Operator kSignalOperators[] = {
     {"BlackmanWindow", [](const Call& call) { return CosineWindow(call, 0.42, 0.5, 0.08); }},
     {"DFT", Dft},
     {"HammingWindow", HammingWindow},
@@ -113,6 +113,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family SignalOperators() { return {"Signals", kOperators}; }
+Family SignalOperators() { return {"Signals", kSignalOperators}; }
 
 }  // namespace triga::onnx

@@ -87,7 +87,7 @@ Values Dropout(const Call& call) {
 
 constexpr std::string_view kSeed = "A seed gives the same numbers in every run, but not those of other runtimes";
 
-constexpr Operator kOperators[] = {
+constexpr Operator kSourceOperators[] = {
     {"Bernoulli", Bernoulli, Precision::kAsGiven, kSeed},
     {"Constant", Constant},
     {"ConstantOfShape", ConstantOfShape},
@@ -103,6 +103,6 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Family SourceOperators() { return {"Constants and generators", kOperators}; }
+Family SourceOperators() { return {"Constants and generators", kSourceOperators}; }
 
 }  // namespace triga::onnx

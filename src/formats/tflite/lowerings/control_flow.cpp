@@ -141,7 +141,7 @@ std::vector<Expr> AssignVariable(const Call& call) {
   return {};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kControlFlowLowerings[] = {
     {"IF", Choose},
     {"WHILE", [](const Call& call) { return WhileLoop(call).Lower(); }},
     {"STABLEHLO_COMPOSITE", Decompose},
@@ -153,6 +153,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> ControlFlowLowerings() { return kLowerings; }
+std::span<const Lowering> ControlFlowLowerings() { return kControlFlowLowerings; }
 
 }  // namespace triga::tflite

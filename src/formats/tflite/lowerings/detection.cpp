@@ -135,7 +135,7 @@ std::vector<Expr> PostProcess(const Call& call) {
           found.count.As(DType::kFloat32)};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kDetectionLowerings[] = {
     {"NON_MAX_SUPPRESSION_V4", Suppress},
     {"NON_MAX_SUPPRESSION_V5", SuppressWithScores},
     {"TFLite_Detection_PostProcess", PostProcess},
@@ -143,6 +143,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> DetectionLowerings() { return kLowerings; }
+std::span<const Lowering> DetectionLowerings() { return kDetectionLowerings; }
 
 }  // namespace triga::tflite

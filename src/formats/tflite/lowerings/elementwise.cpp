@@ -77,7 +77,7 @@ Expr FakeQuantize(const Call& call) {
   return (place + 0.5).Map(FunctionKind::kFloor) * scale + start;
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kElementwiseLowerings[] = {
     {"ADD", ActivatedPair<BinaryKind::kAdd, option::kAddActivation>},
     {"SUB", ActivatedPair<BinaryKind::kSub, option::kSubActivation>},
     {"MUL", ActivatedPair<BinaryKind::kMul, option::kMulActivation>},
@@ -140,6 +140,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> ElementwiseLowerings() { return kLowerings; }
+std::span<const Lowering> ElementwiseLowerings() { return kElementwiseLowerings; }
 
 }  // namespace triga::tflite

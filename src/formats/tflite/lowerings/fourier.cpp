@@ -63,7 +63,7 @@ Expr Magnitude(const Call& call) {
   return (real * real + imaginary * imaginary).Map(FunctionKind::kSqrt);
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kFourierLowerings[] = {
     {"RFFT2D", Transform, kByParts},
     {"REAL", PartOf<Part::kReal>},
     {"IMAG", PartOf<Part::kImaginary>},
@@ -72,6 +72,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> FourierLowerings() { return kLowerings; }
+std::span<const Lowering> FourierLowerings() { return kFourierLowerings; }
 
 }  // namespace triga::tflite

@@ -102,7 +102,7 @@ Expr UpdateSlice(const Call& call) {
   return call.Stored(Apply(ScatterElements{}, flat)).Reshaped(x.Lengths());
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kIndexingLowerings[] = {
     {"GATHER", GatherSlices},
     {"GATHER_ND", [](const Call& call) { return Apply(GatherND{}, {call[0], call[1]}); }},
     {"EMBEDDING_LOOKUP", EmbeddingLookup},
@@ -122,6 +122,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> IndexingLowerings() { return kLowerings; }
+std::span<const Lowering> IndexingLowerings() { return kIndexingLowerings; }
 
 }  // namespace triga::tflite

@@ -61,7 +61,7 @@ Expr RmsNorm(const Call& call) {
   return Apply(normalize, {call[0], call[1], call.Optional(2)});
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLayersLowerings[] = {
     {"FULLY_CONNECTED", FullyConnected},
     {"BATCH_MATMUL", BatchMatMul},
     {"SOFTMAX", ScaledSoftmax},
@@ -74,6 +74,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> LayerLowerings() { return kLowerings; }
+std::span<const Lowering> LayerLowerings() { return kLayersLowerings; }
 
 }  // namespace triga::tflite

@@ -103,7 +103,7 @@ Expr BatchToSpace(const Call& call) {
   return PadSpace(whole, -Margins(call, 2, 0), -Margins(call, 2, 1));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kMovementLowerings[] = {
     {"CONCATENATION", Concatenation},
     {"PACK", Pack},
     {"TRANSPOSE", Permute, kByParts},
@@ -118,6 +118,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> MovementLowerings() { return kLowerings; }
+std::span<const Lowering> MovementLowerings() { return kMovementLowerings; }
 
 }  // namespace triga::tflite

@@ -191,7 +191,7 @@ Expr Svdf(const Call& call) {
   return Activated(call.Has(3) ? sums + DeclaredReals(call, 3) : sums, call.Activation(option::kSvdfActivation));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kRecurrentLowerings[] = {
     {"LSTM", SingleLstmStep},
     {"UNIDIRECTIONAL_SEQUENCE_LSTM", SequenceLstm},
     {"BIDIRECTIONAL_SEQUENCE_LSTM", TwoWayLstm},
@@ -202,6 +202,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> RecurrentLowerings() { return kLowerings; }
+std::span<const Lowering> RecurrentLowerings() { return kRecurrentLowerings; }
 
 }  // namespace triga::tflite

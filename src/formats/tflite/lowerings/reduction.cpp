@@ -38,7 +38,7 @@ Expr CumulativeSum(const Call& call) {
   return Apply(sum, {call[0], call[1]});
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kReductionLowerings[] = {
     {"MEAN", Reduction<ReduceKind::kMean>},
     {"SUM", Reduction<ReduceKind::kSum>},
     {"REDUCE_MAX", Reduction<ReduceKind::kMax>},
@@ -54,6 +54,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> ReductionLowerings() { return kLowerings; }
+std::span<const Lowering> ReductionLowerings() { return kReductionLowerings; }
 
 }  // namespace triga::tflite

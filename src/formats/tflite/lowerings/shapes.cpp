@@ -31,7 +31,7 @@ Expr BroadcastShapes(const Call& call) {
   return Where(Equal(a, 1), widened(1), a).As(call.Output().dtype);
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kShapesLowerings[] = {
     {"RESHAPE", ReshapeTo, kByParts},
     {"SQUEEZE", SqueezeAxes, kByParts},
     {"EXPAND_DIMS", [](const Call& call) { return call[0].Unsqueezed(call.Vector(1)); }, kByParts},
@@ -47,6 +47,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> ShapeLowerings() { return kLowerings; }
+std::span<const Lowering> ShapeLowerings() { return kShapesLowerings; }
 
 }  // namespace triga::tflite

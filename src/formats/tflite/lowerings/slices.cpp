@@ -111,7 +111,7 @@ Expr Reverse(const Call& call) {
   return result;
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kSlicesLowerings[] = {
     {"UNPACK", Unpack},
     {"SPLIT", SplitEvenly},
     {"SPLIT_V", SplitByLengths},
@@ -122,6 +122,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> SliceLowerings() { return kLowerings; }
+std::span<const Lowering> SliceLowerings() { return kSlicesLowerings; }
 
 }  // namespace triga::tflite

@@ -130,7 +130,7 @@ Expr ResizeNearest(const Call& call) {
   return Apply(resize, {call[0], call.Vector(1)});
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kWindowLowerings[] = {
     {"CONV_2D", [](const Call& call) { return Convolve(call, option::Conv(), {0, 3, 1, 2}); }},
     {"CONV_3D", [](const Call& call) { return Convolve(call, option::Conv3D(), {4, 3, 0, 1, 2}); }},
     {"DEPTHWISE_CONV_2D", Depthwise},
@@ -147,6 +147,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> WindowLowerings() { return kLowerings; }
+std::span<const Lowering> WindowLowerings() { return kWindowLowerings; }
 
 }  // namespace triga::tflite
