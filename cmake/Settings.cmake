@@ -23,7 +23,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare -Wno-psabi
                     -ffunction-sections -fdata-sections)
 # In a unity build GCC takes source files for headers, and warns about their private types.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+if(CMAKE_UNITY_BUILD)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 add_link_options(-Wl,--gc-sections)
 if(TRIGA_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
