@@ -7,7 +7,7 @@ namespace {
 
 constexpr Scheduler::Usage kWeights = {1, 4, 16};
 constexpr double kHoldSeconds = 500e-6;
-constexpr double kWaitingSeconds = 5e-3;
+constexpr double kPatienceSeconds = 5e-3;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ Scheduler::Turn::Turn(Scheduler& scheduler, int slots, Usage& usage, Priority pr
   };
   while (slots > 0 && !IsNext(slots)) {
     const double held = scheduler_.hold_.until - Now();
-    const double seconds = held > -kHoldSeconds ? std::max(held, 0.0) + kHoldSeconds / 10 : kWaitingSeconds;
+    const double seconds = held > -kHoldSeconds ? std::max(held, 0.0) + kHoldSeconds / 10 : kPatienceSeconds;
     scheduler_.changed_.wait_for(lock, std::chrono::duration<double>(seconds));
     lock.unlock();
     try {
