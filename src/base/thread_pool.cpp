@@ -10,6 +10,7 @@
 
 #include "base/aligned_bytes.h"
 #include "base/cancellation.h"
+#include "base/os/process.h"
 
 namespace triga {
 namespace {
@@ -78,6 +79,9 @@ class ThreadPool::Workers {
 
   ~Workers() { Stop(); }
 
+  /// False in a forked child, which has a copy of this object but none of its threads.
+  bool InThisProcess() const { return process_ == os::ProcessId(); }
+
   bool TryRun(int64_t count, const Task& task) {
     if (count > std::numeric_limits<int32_t>::max() || busy_.exchange(true, std::memory_order_acquire)) return false;
     task_ = &task;
@@ -134,6 +138,7 @@ class ThreadPool::Workers {
     for (std::thread& thread : threads_) thread.join();
   }
 
+  const int process_ = os::ProcessId();
   std::vector<Share> shares_;
   std::vector<std::thread> threads_;
   std::atomic<bool> stopping_ = false;
@@ -148,7 +153,10 @@ class ThreadPool::Workers {
 ThreadPool::ThreadPool(int threads)
     : size_(threads), workers_(threads > 1 ? std::make_unique<Workers>(threads) : nullptr) {}
 
-ThreadPool::~ThreadPool() = default;
+ThreadPool::~ThreadPool() {
+  // Waiting for threads that do not exist would never end.
+  if (workers_ && !workers_->InThisProcess()) static_cast<void>(workers_.release());
+}
 
 void ThreadPool::For(int64_t count, Task task) {
   if (count > 1 && workers_ && workers_->TryRun(count, task)) return;

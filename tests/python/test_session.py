@@ -195,3 +195,18 @@ except KeyboardInterrupt:
     print(session.run({{"turns": 3}})["count"])
 """
     assert subprocess.check_output([sys.executable, "-c", script, save_model(COUNT, tmp_path)], timeout=60) == b"3\n"
+
+
+def test_a_forked_child_runs_and_closes_its_parents_session(tmp_path):
+    script = """
+import os, signal, sys, time, numpy, triga
+session = triga.Session(sys.argv[1], ["cpu"], 2)
+time.sleep(0.05)
+if os.fork() == 0:
+    signal.alarm(30)
+    assert set(session.run({"x": numpy.ones(10**6, "float32")})["y"]) == {-1}
+    del session
+    sys.exit(7)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, save_model(NEGATE, tmp_path)], timeout=60) == b"7\n"
