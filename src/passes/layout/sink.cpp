@@ -135,7 +135,8 @@ class Sinker {
       return !transpose || rewriter_[id].shape.rank() != rank || rank < 2 ||
              !rewriter_[transpose->inputs[0]].shape.ranked() || IsWeight(rewriter_, transpose->inputs[0]);
     });
-    std::stable_partition(operands.begin(), operands.end(), [&](TensorId id) { return !IsFree(id); });
+    const auto costly = std::find_if(operands.begin(), operands.end(), [&](TensorId id) { return !IsFree(id); });
+    if (costly != operands.end()) std::iter_swap(operands.begin(), costly);
     return operands;
   }
 
