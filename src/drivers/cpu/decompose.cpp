@@ -1,9 +1,11 @@
 #include "drivers/cpu/decompose.h"
 
+#include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
 #include "drivers/cpu/layers/predicates.h"
+#include "ir/expression.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/normalization.h"
@@ -12,6 +14,21 @@ namespace triga::cpu {
 namespace {
 
 bool IsNarrow(const Tensor& tensor) { return tensor.quantization || tensor.dtype == DType::kFloat16; }
+
+/// The axes of a Normalize, in runs of neighbours. None if the rank is unknown.
+std::vector<Ints> AxisRuns(const Graph& graph, const Node& node) {
+  const Shape& shape = graph[node.inputs[0]].shape;
+  if (!shape.ranked()) return {};
+  Ints axes = node.op.As<Normalize>()->axes;
+  for (int64_t& axis : axes) axis = shape.Axis(axis);
+  std::sort(axes.begin(), axes.end());
+  std::vector<Ints> runs;
+  for (const int64_t axis : axes) {
+    if (runs.empty() || runs.back().back() + 1 != axis) runs.emplace_back();
+    runs.back().push_back(axis);
+  }
+  return runs;
+}
 
 class Decomposer {
  public:
@@ -62,6 +79,8 @@ class Decomposer {
       node.op = MatMul{matmul->transpose_a, matmul->transpose_b};
       graph_.nodes.push_back(std::move(node));
       MoveOperandToNewNode(graph_.nodes.size() - 1, 2, add);
+    } else if (is_float && node.op.Is<Normalize>() && AxisRuns(graph_, node).size() > 1) {
+      AddScatteredNormalize(node);
     } else if (is_float && node.op.Is<Normalize>() && !HasFusableAffine(graph_, node)) {
       const size_t index = graph_.nodes.size();
       graph_.nodes.push_back(std::move(node));
@@ -70,6 +89,25 @@ class Decomposer {
     } else {
       graph_.nodes.push_back(std::move(node));
     }
+  }
+
+  /// A channels-last group norm, whose axes are not neighbours, as means and element-wise nodes.
+  void AddScatteredNormalize(const Node& node) {
+    const Normalize& normalize = *node.op.As<Normalize>();
+    const std::vector<Ints> runs = AxisRuns(graph_, node);
+    Builder builder(graph_);
+    builder.SetOrigins(node.origins);
+    const auto mean = [&](Expr values) {
+      for (const Ints& run : runs) values = values.Reduced(ReduceKind::kMean, run);
+      return values;
+    };
+    Expr x(builder, node.inputs[0]);
+    if (normalize.subtract_mean) x = x - mean(x);
+    Expr factor = (mean(x * x) + normalize.epsilon).Map(FunctionKind::kRsqrt);
+    if (node.input(1) != kNone) factor = factor * Expr(builder, node.inputs[1]);
+    const bool has_bias = node.input(2) != kNone;
+    const std::vector<TensorId> last = {has_bias ? (x * factor).id() : x.id(), has_bias ? node.inputs[2] : factor.id()};
+    graph_.nodes.push_back({Binary{has_bias ? BinaryKind::kAdd : BinaryKind::kMul}, last, node.outputs, node.origins});
   }
 
   /// Takes an operand from node `index`, and combines it with the result of the last node.
