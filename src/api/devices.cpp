@@ -59,7 +59,7 @@ const BuiltIn* FindBuiltIn(std::string_view driver) {
   return found != std::end(kBuiltIns) ? found : nullptr;
 }
 
-/// In the order in which Triga chooses: vendors' accelerators come before its own drivers.
+/// In the order in which Triga chooses: vendors' accelerators, its own drivers, and last those that it never chooses.
 std::vector<Known> KnownDrivers() {
   std::vector<Known> known;
   const auto add = [&](Known driver) {
@@ -74,8 +74,11 @@ std::vector<Known> KnownDrivers() {
   for (const BuiltIn& built_in : kBuiltIns) {
     known.push_back({.name = std::string(built_in.name), .manual = built_in.worth_trying && !built_in.worth_trying()});
   }
-  std::ranges::stable_sort(known, {}, &Known::manual);
-  return known;
+  std::vector<Known> ordered;
+  for (const bool manual : {false, true}) {
+    std::ranges::remove_copy(known, std::back_inserter(ordered), !manual, &Known::manual);
+  }
+  return ordered;
 }
 
 std::vector<std::string> KnownNames() {

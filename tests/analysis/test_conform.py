@@ -35,6 +35,10 @@ def test_example_conforms_in_every_group(isolate):
     assert "float32" in checks(report, "skipped")["operators/Conv depthwise 3x3 (float16)"]
 
 
+def test_binding_may_run_again_on_another_lane_as_soon_as_it_has_answered():
+    run_triga("conform", "example", "--filter", "concurrency/runs", "--rounds", 2000)
+
+
 def test_driver_with_only_the_required_calls_conforms():
     assert "operators/Binary Add (float32)" in checks(conform("minimal"), "passed")
 

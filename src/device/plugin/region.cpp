@@ -193,7 +193,7 @@ std::unique_ptr<PreparedRegion> PrepareRegion(Device& device, std::shared_ptr<co
   if (!info.available) Fail(ErrorCode::kDevice, "{}", info.reason);
   if (options.saved && !info.saves_programs) Fail(ErrorCode::kDevice, "the driver loads no programs");
   if (!options.saved && info.offline_only) {
-    Fail(ErrorCode::kDevice, "the device has no compiler; compile the model on a host with --target {}", info.hardware);
+    Fail(ErrorCode::kDevice, "the device has no compiler, and there is no program for {}", info.hardware);
   }
   Blob program = !options.saved && device.calls().compile ? Compile(device, *region, options) : options.saved;
   if (device.target().empty()) return std::make_unique<LoadedRegion>(device, std::move(region), program, options);

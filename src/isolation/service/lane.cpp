@@ -206,6 +206,15 @@ void Lane::ReserveScratch(size_t bytes) {
 }
 
 void Lane::Answer(const wire::Run& request) {
+  // The client may use or release the binding on another lane as soon as it has the answer, so Run has let go by then.
+  const std::vector<KernelTime> profile = Run(request);
+  buffers_.clear();
+  if (++host_.good_runs == kRunsThatProve) host_.on_proven();
+  Writer& writer = channel_.Compose();
+  channel_.Send(wire::CreateRan(writer, profile.empty() ? 0 : WriteProfile(writer, profile)));
+}
+
+std::vector<KernelTime> Lane::Run(const wire::Run& request) {
   const auto binding = device_.holdings.Get<HeldBinding>(request.binding());
   const std::unique_lock running(binding->running, std::try_to_lock);
   if (!running) InvalidArgument("the binding is already running");
@@ -225,10 +234,7 @@ void Lane::Answer(const wire::Run& request) {
                        .threads = binding->region->threads->pool,
                        .cancellation = *cancellation_,
                        .profile = request.profile() ? &profile : nullptr});
-  if (++host_.good_runs == kRunsThatProve) host_.on_proven();
-
-  Writer& writer = channel_.Compose();
-  channel_.Send(wire::CreateRan(writer, profile.empty() ? 0 : WriteProfile(writer, profile)));
+  return profile;
 }
 
 void Lane::RunInTurn(HeldBinding& binding, const RunContext& context) {

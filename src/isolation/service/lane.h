@@ -35,6 +35,7 @@ class Lane {
   std::shared_ptr<HeldThreads> ThreadsFor(int wanted);
   void FindLocations(const wire::Run& request);
   void ReserveScratch(size_t bytes);
+  std::vector<KernelTime> Run(const wire::Run& request);
   void RunInTurn(HeldBinding& binding, const RunContext& context);
 
   /// Calls the driver under the watchdog's eye. Sending is never watched, or a client that stopped reading could get
