@@ -32,7 +32,8 @@ void Optimize(Graph& graph) {
   rewriter.Sweep({WidenHalfPrecision(), FuseTransposeIntoMatMul});
   Settle(rewriter, {});
   // Before anything is moved or fused, while the patterns are as exporters write them.
-  Settle(rewriter, {RecognizeActivation, RecognizeNormalization, UnflattenGroupNorm, RecognizeAttention});
+  Settle(rewriter,
+         {RecognizeActivation, RecognizeNormalization, UnflattenGroupNorm, RecognizeSoftmax, RecognizeAttention});
   SinkTransposes(graph);
   std::vector<Rule> fusions = {ReplaceTransposeByReshape,  FuseTransposeIntoMatMul, FusePadding,      FuseAffine,
                                FuseScaleIntoNormalization, FuseActivation,          CollapseQuantized};

@@ -46,6 +46,10 @@ bool FuseScaleIntoNormalization(Rewriter& rewriter, const Node& node);
 /// Lets a group norm keep its spatial axes, so that it can change its layout.
 bool UnflattenGroupNorm(Rewriter& rewriter, const Node& node);
 
+// softmax.cpp
+/// Finds softmax and its logarithm in their decomposed forms.
+bool RecognizeSoftmax(Rewriter& rewriter, const Node& node);
+
 // attention.cpp
 bool RecognizeAttention(Rewriter& rewriter, const Node& node);
 

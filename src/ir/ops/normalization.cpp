@@ -32,10 +32,13 @@ void Softmax::Evaluate(Operands in, Operands out) const {
     const int64_t end = lines.Offset(outer, lines.length, inner);
     double largest = -INFINITY;
     for (int64_t i = first; i < end; i += lines.inner) largest = Maximum(largest, x[i]);
-    double total = 0;
-    for (int64_t i = first; i < end; i += lines.inner) total += y[i] = std::exp(x[i] - largest);
-    const double shift = largest + std::log(total);
-    for (int64_t i = first; i < end; i += lines.inner) y[i] = log ? x[i] - shift : y[i] / total;
+    // The largest elements add 1 each, beside which small ones would be lost to the logarithm.
+    double ones = 0;
+    double rest = 0;
+    for (int64_t i = first; i < end; i += lines.inner)
+      (x[i] == largest ? ones : rest) += y[i] = std::exp(x[i] - largest);
+    const double log_total = std::log1p(ones - 1 + rest);
+    for (int64_t i = first; i < end; i += lines.inner) y[i] = log ? x[i] - largest - log_total : y[i] / (ones + rest);
   });
 }
 

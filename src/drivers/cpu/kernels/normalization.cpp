@@ -45,11 +45,22 @@ TRIGA_INLINE void ForLines(int64_t length, int64_t step, const Body& body) {
   }
 }
 
-Floats LogOfEachLane(Floats values) {
-  float lanes[kLanes];
-  Write(values, lanes);
-  for (float& lane : lanes) lane = __builtin_logf(lane);
-  return Read(lanes);
+/// log(sum(exp(x))) for a line whose largest elements are 0. Their ones are counted apart, or the small terms that make
+/// up the loss of a confident prediction would be rounded away.
+template <class Line>
+Floats LogOfTotal(const Line line, const float* shifted) {
+  Floats ones = hn::Zero(kFloats);
+  Floats rest = hn::Zero(kFloats);
+  line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
+    const Floats x = Read(shifted + index, lanes);
+    const auto is_largest = hn::Eq(x, hn::Zero(kFloats));
+    ones += line.Used(hn::IfThenElseZero(is_largest, Splat(1)), lanes, 0);
+    rest += line.Used(hn::IfThenZeroElse(is_largest, ExpOfNegative(x)), lanes, 0);
+  });
+  float excess[kLanes];
+  Write(AtLeast(Splat(1), line.Sum(ones)) - Splat(1) + line.Sum(rest), excess);
+  for (float& lane : excess) lane = __builtin_log1pf(lane);
+  return Read(excess);
 }
 
 void Softmax(const SoftmaxCall& arguments) {
@@ -68,14 +79,15 @@ void Softmax(const SoftmaxCall& arguments) {
     Floats sum = hn::Zero(kFloats);
     line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
       const Floats shifted = Read(call.out + index, lanes) - largest;
+      if (call.log) return Write(shifted, call.out + index, lanes);
       const Floats power = ExpOfNegative(shifted);
-      Write(call.log ? shifted : power, call.out + index, lanes);
+      Write(power, call.out + index, lanes);
       sum += line.Used(power, lanes, 0);
     });
     sum = AtLeast(Splat(1), line.Sum(sum));  // The largest element adds 1, unless all are masked.
 
     const Floats factor = call.log ? Splat(1) : Splat(1) / sum;
-    const Floats offset = call.log ? LogOfEachLane(sum) : hn::Zero(kFloats);
+    const Floats offset = call.log ? LogOfTotal(line, call.out) : hn::Zero(kFloats);
     line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
       Write(hn::MulSub(Read(call.out + index, lanes), factor, offset), call.out + index, lanes);
     });
