@@ -9,7 +9,7 @@ SUITE ?= build/suite
 PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
-.PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench
+.PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained
 
 build: configure
 	cmake --build $(BUILD)
@@ -70,10 +70,14 @@ format: configure
 
 suite: $(SUITE)/conv4.qdq.onnx
 
-$(SUITE)/conv4.qdq.onnx:
+build/exporter/installed: bench/requirements.txt
 	@tools/install.sh build test
 	python -m venv build/exporter
 	build/exporter/bin/pip install --quiet --requirement bench/requirements.txt
+	touch $@
+
+$(SUITE)/conv4.qdq.onnx: | build/exporter/installed
+	@tools/install.sh build test
 	build/exporter/bin/python bench/export.py $(SUITE)
 	python bench/export_quantized.py $(SUITE)
 
@@ -81,3 +85,9 @@ bench: build suite
 	@tools/install.sh test
 	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
+
+check-trained: build build/exporter/installed
+	$(if $(and $(PICTURE),$(SOUND)),,$(error give PICTURE=a.jpg and SOUND=speech.wav))
+	@tools/install.sh test
+	build/exporter/bin/python bench/export_trained.py build/trained --picture "$(PICTURE)" --sound "$(SOUND)"
+	PYTHONPATH=$(BUILD)/python python bench/check_trained.py build/trained/*
