@@ -9,6 +9,7 @@
 #include "ir/builder.h"
 #include "ir/model_inputs.h"
 #include "passes/optimize.h"
+#include "passes/separate_activations.h"
 
 namespace triga {
 namespace {
@@ -34,13 +35,15 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
   for (const auto& [name, settings] : options.preprocessing) AddPreprocessing(model, name, settings);
   InferShapes(model.graph);
   Optimize(model.graph);
+  const bool as_onnx = LowerCase(destination).ends_with(".onnx");
+  if (as_onnx) SeparateActivations(model.graph);
   CompileResult result{quantize::QuantizeModel(model, options.quantization, host)};
   if (result.quantization) {
     result.quantization_json = quantize::ReportJson(*result.quantization);
     const std::string& encodings = options.quantization.encodings_destination;
     if (!encodings.empty()) WriteText(encodings, quantize::EncodingsJson(*result.quantization));
   }
-  if (LowerCase(destination).ends_with(".onnx")) {
+  if (as_onnx) {
     WriteText(destination, onnx::Write(model));
   } else {
     package::Write(destination, std::move(model));

@@ -13,11 +13,12 @@ Expr ImportScatter(const Call& call, Scatter op) {
   const bool averages = call.String("reduction", "") == "mean";
   op.update = averages ? ScatterUpdate::kAdd : call.Choice("reduction", kScatterUpdates);
   if (!averages) return Apply(op, {call[0], call[1], call[2]});
-  // In a wide type, so that neither the sums nor the counts overflow.
+  // In a wide type, so that neither the sums nor the counts overflow. A mean of integers rounds down.
   const DType wide = IsFloat(call[0].dtype()) ? DType::kFloat64 : DType::kInt64;
   const Expr x = call[0].As(wide);
   const Expr counts = Apply(op, {x.Filled(x.Lengths(), 1), call[1], x.Filled(call[2].Lengths(), 1)});
-  return (Apply(op, {x, call[1], call[2].As(wide)}) / counts).As(call[0].dtype());
+  const Expr sums = Apply(op, {x, call[1], call[2].As(wide)});
+  return ((IsFloat(wide) ? sums : sums - sums % counts) / counts).As(call[0].dtype());
 }
 
 Expr ImportScatterElements(const Call& call) { return ImportScatter(call, ScatterElements{call.Int("axis", 0)}); }

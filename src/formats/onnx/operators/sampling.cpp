@@ -16,10 +16,15 @@ Expr Upsample(const Call& call) {
   if (call.Has("height_scale")) {
     scales = call.FloatVector({1, 1, call.Float("height_scale", 1), call.Float("width_scale", 1)});
   }
-  const Resize op{.interpolation = call.Choice("mode", kInterpolations),
-                  .coordinates = Coordinates::kAsymmetric,
-                  .rounding = NearestRounding::kFloor};
-  return Apply(op, {call[0], {}, scales});
+  Resize op{.interpolation = call.Choice("mode", kInterpolations),
+            .coordinates = Coordinates::kAsymmetric,
+            .rounding = NearestRounding::kFloor};
+  const bool enlarges = KnownNumber(scales.Reduced(ReduceKind::kMin, 0)) >= 1 || call.node().type == "Upsample";
+  if (enlarges || op.interpolation != Interpolation::kNearest) return Apply(op, {call[0], {}, scales});
+  // The nearest cell is rounded down along an axis that grows, and up along one that shrinks.
+  const Expr enlarged = Apply(op, {call[0], {}, Max(scales, 1)});
+  op.rounding = NearestRounding::kCeil;
+  return Apply(op, {enlarged, {}, Min(scales, 1)});
 }
 
 Expr ImportResize(const Call& call) {

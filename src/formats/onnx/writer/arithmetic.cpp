@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "formats/onnx/writer/emitter.h"
+#include "ir/elements.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/numerical.h"
 #include "ir/ops/reduction.h"
@@ -63,9 +64,15 @@ void EmitSelect(Emitter& out, const Node& node, const Select&) {
 
 void EmitConversion(Emitter& out, const Node& node) {
   const Order order = out.OrderOf(node.inputs[0]);
-  const Ref x = out.Real(node.inputs[0], order);
+  Ref x = out.Real(node.inputs[0], order);
+  const DType from = RealType(out.graph()[node.inputs[0]]);
   const DType to = RealType(out.graph()[node.outputs[0]]);
-  out.Define(node.outputs[0], RealType(out.graph()[node.inputs[0]]) == to ? x : out.Cast(x, to), order);
+  // ONNX's Cast need not saturate, which models rely on only for narrow types.
+  if (IsFloat(from) && IsInteger(to) && SizeOf(to) <= 2) {
+    const auto [lowest, highest] = RangeOf(to);
+    x = out.Apply(Function::Clamp(static_cast<float>(lowest), static_cast<float>(highest)), x, from);
+  }
+  out.Define(node.outputs[0], from == to ? x : out.Cast(x, to), order);
 }
 
 void EmitCast(Emitter& out, const Node& node, const Cast&) { EmitConversion(out, node); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 
 #include "base/error.h"
 #include "formats/onnx/schema.h"
@@ -14,46 +13,12 @@
 namespace triga::onnx {
 namespace {
 
-/// `order` in full.
-Order Spelled(Order order, size_t rank) {
-  if (!order.empty()) return order;
-  order.resize(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
-/// The reverse.
-Order Abridged(Order order) { return std::is_sorted(order.begin(), order.end()) ? Order() : std::move(order); }
-
 /// Whether a tensor of that shape is the very same ONNX value in both orders.
 bool Interchangeable(const Shape& shape, const Order& a, const Order& b) {
-  if (a == b || !SameSequence(shape, a, b)) return a == b;
-  const Order first = Spelled(a, shape.rank());
-  const Order second = Spelled(b, shape.rank());
-  return std::equal(first.begin(), first.end(), second.begin(), second.end(),
-                    [&](int64_t x, int64_t y) { return (shape[x] == 1) == (shape[y] == 1); });
+  return a == b || (SameSequence(shape, a, b) && Arranged(shape, a) == Arranged(shape, b));
 }
 
 }  // namespace
-
-int64_t Place(const Order& order, int64_t axis) {
-  if (order.empty()) return axis;
-  return std::find(order.begin(), order.end(), axis < 0 ? axis + std::ssize(order) : axis) - order.begin();
-}
-
-Ints Places(const Order& order, Ints axes) {
-  for (int64_t& axis : axes) axis = Place(order, axis);
-  return axes;
-}
-
-bool SameSequence(const Shape& shape, const Order& a, const Order& b) {
-  const auto long_axes = [&](const Order& order) {
-    Order axes = Spelled(order, shape.rank());
-    std::erase_if(axes, [&](int64_t axis) { return shape[axis] == 1; });
-    return axes;
-  };
-  return shape.ranked() && long_axes(a) == long_axes(b);
-}
 
 void Emitter::EmitNodes() {
   for (const Node& node : graph_.nodes) {
@@ -139,8 +104,7 @@ std::optional<Ints> Emitter::KnownInts(TensorId id) const {
 Ref Emitter::ArrangedConstant(const Tensor& tensor, const Order& order) {
   if (order.empty()) return Initializer(tensor);
   const Shape aligned = Joined(Shape::Filled(std::ssize(order) - tensor.shape.rank(), 1), tensor.shape);
-  Shape shape;
-  for (const int64_t axis : order) shape.push_back(aligned[axis]);
+  const Shape shape(Arranged(aligned, order));
   Array arranged(tensor.dtype, shape);
   const std::vector<TensorView> inputs = {{tensor.dtype, aligned, tensor.view().data}};
   EvaluateNode({Transpose{order}}, inputs, std::vector{arranged.view()});

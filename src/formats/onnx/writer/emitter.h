@@ -4,16 +4,10 @@
 #include <optional>
 
 #include "formats/onnx/writer/draft.h"
+#include "formats/onnx/writer/order.h"
 #include "ir/ops/elementwise.h"
 
 namespace triga::onnx {
-
-/// How an ONNX value holds an IR tensor: its axis i is the tensor's axis order[i]. Empty is the tensor's own order.
-using Order = Ints;
-
-/// The axis of the ONNX value that holds the tensor's `axis`, which may count from the end.
-int64_t Place(const Order& order, int64_t axis);
-Ints Places(const Order& order, Ints axes);
 
 /// Turns one IR graph into a Draft.
 ///
@@ -84,9 +78,6 @@ class Emitter {
 
 /// The type in which operators see a tensor.
 inline DType RealType(const Tensor& tensor) { return tensor.quantization ? DType::kFloat32 : tensor.dtype; }
-
-/// Whether holding a tensor of that shape in either order puts its elements in the same sequence.
-bool SameSequence(const Shape& shape, const Order& a, const Order& b);
 
 // Each of these emits `node` and returns true if its operator is one of theirs.
 bool EmitArithmetic(Emitter& emitter, const Node& node);

@@ -24,30 +24,27 @@ void EmitTranspose(Emitter& out, const Node& node, const Transpose& op) {
   op.permutation.empty() ? out.Direct(node, "Transpose") : Relabel(out, node, op.permutation);
 }
 
-/// The permutation that takes one shape to the other by moving only axes of length 1, if there is one.
-std::optional<Ints> AsPermutation(const Shape& from, const Shape& to) {
-  if (!from.known() || !to.known() || from.rank() != to.rank()) return std::nullopt;
-  Ints permutation;
-  int64_t next[2] = {};  // The next axis to try, for a longer axis and for one of length 1.
-  for (const int64_t length : to) {
-    int64_t& axis = next[length == 1];
-    while (axis < from.rank() && (from[axis] == 1) != (length == 1)) ++axis;
-    if (axis == from.rank() || from[axis] != length) return std::nullopt;
-    permutation.push_back(axis++);
+/// Emits a Reshape, Squeeze or Unsqueeze of a tensor that is held in another order, if that needs no Transpose.
+bool ReshapeAsHeld(Emitter& out, const Node& node) {
+  const Shape& from = out.graph()[node.inputs[0]].shape;
+  const Shape& to = out.graph()[node.outputs[0]].shape;
+  if (const auto permutation = AsPermutation(from, to)) {
+    Relabel(out, node, *permutation);
+    return true;
   }
-  return permutation;
+  const Order held = out.OrderOf(node.inputs[0]);
+  const std::optional<Order> order = held.empty() ? std::nullopt : AfterReshape(from, held, to);
+  if (!order) return false;
+  const Refs operands = {out.Real(node.inputs[0], held), out.Vector(Arranged(to, *order))};
+  out.Define(node.outputs[0], out.Add("Reshape", operands), *order);
+  return true;
 }
 
 void EmitReshape(Emitter& out, const Node& node, const Reshape& op) {
-  const Shape& shape = out.graph()[node.inputs[0]].shape;
-  if (const auto permutation = AsPermutation(shape, out.graph()[node.outputs[0]].shape)) {
-    return Relabel(out, node, *permutation);
-  }
-  const Order held = out.OrderOf(node.inputs[0]);
-  const Ref x = out.Real(node.inputs[0], !op.zero_copies && SameSequence(shape, held, {}) ? held : Order());
   const std::optional<Ints> lengths = out.KnownInts(node.inputs[1]);
   const bool allow_zero = !op.zero_copies && (!lengths || std::count(lengths->begin(), lengths->end(), 0) > 0);
-  out.Define(node.outputs[0], out.Add("Reshape", {x, out.Int64(node.inputs[1])}, {{"allowzero", allow_zero}}));
+  const Refs operands = {out.Real(node.inputs[0]), out.Int64(node.inputs[1])};
+  out.Define(node.outputs[0], out.Add("Reshape", operands, {{"allowzero", allow_zero}}));
 }
 
 /// An operator whose first input is the data, and whose others are lengths or axes.
@@ -187,6 +184,7 @@ void EmitRoiAlign(Emitter& out, const Node& node, const RoiAlign& op) {
 }  // namespace
 
 bool EmitMovement(Emitter& emitter, const Node& node) {
+  if (IsReshaping(node.op) && ReshapeAsHeld(emitter, node)) return true;
   return EmitAny(emitter, node, EmitTranspose, EmitReshape, EmitSqueeze, &EmitWithIndices<Unsqueeze>,
                  &EmitWithIndices<Expand>, &EmitWithIndices<Tile>, EmitShapeOf, EmitSlice, EmitConcat, EmitPad,
                  EmitGather, EmitGatherElements, EmitGatherND, EmitScatterElements, EmitScatterND, EmitResize,

@@ -1,0 +1,5 @@
+if(NOT TRIGA_WITH_COMPILER)
+  return()
+endif()
+triga_test(NEEDS triga_onnx)
+target_compile_definitions(formats_onnx_test PRIVATE OPERATORS_PAGE="${PROJECT_SOURCE_DIR}/docs/operators.md")
