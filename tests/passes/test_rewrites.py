@@ -234,6 +234,12 @@ def test_attention_becomes_one_node(optimized, form, shape):
     assert not {"MatMul", "Softmax", "ShapeOf"} & set(names.split())
 
 
+def test_a_product_reads_the_transposed_result_of_an_attention(optimized):
+    body = """k = Transpose<perm = [0, 1, 3, 2]>(x) s = MatMul(x, k) p = Softmax(s) o = MatMul(p, x)
+              t = Transpose<perm = [0, 2, 1, 3]>(o) y = MatMul(t, t)"""
+    assert operators(optimized("2,4,3,4", body)) == "Attention Transpose MatMul"
+
+
 def test_float16_is_left_only_at_the_edges(optimized):
     lines = optimized("N,8", "t = MatMul(x, m) a = Add(t, b) r = Relu(a) y = Softmax(r)", "float16", atol=2e-3)
     assert operators(lines) == "Cast MatMul Softmax Cast"

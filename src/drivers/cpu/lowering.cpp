@@ -42,6 +42,7 @@ Lowering::Lowering(const Graph& region, const ShapeResolver& resolver, const Ker
 
 void Lowering::Absorb(NodeId id) {
   taken_[id] = true;
+  fused_[id] = !absorbed_.empty();
   absorbed_.push_back(id);
 }
 

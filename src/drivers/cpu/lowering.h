@@ -22,6 +22,9 @@ class Lowering {
   /// Makes a later node part of the layer being made. Only that layer may read the tensors between them.
   void Absorb(NodeId id);
 
+  /// Whether the node was made part of an earlier node's layer, so that its input may never be written.
+  bool IsFused(NodeId id) const { return fused_[id]; }
+
   /// Every layer that an output depends on, in the order in which they run. Reshapes get none: see IsAlias.
   std::vector<std::unique_ptr<Layer>> LowerAll();
 
@@ -36,6 +39,7 @@ class Lowering {
 
   const ShapeResolver& resolver_;
   std::vector<bool> taken_;
+  std::vector<bool> fused_ = std::vector<bool>(graph.nodes.size());
   std::vector<NodeId> absorbed_;
 };
 

@@ -68,6 +68,7 @@ Source::Source(const Lowering& lowering, TensorId tensor) : root_(tensor) {
   const Graph& graph = lowering.graph;
   for (NodeId id = lowering.uses.producer(root_); id != kNone && steps_.size() < kMostSteps;) {
     const Node& node = graph.nodes[id];
+    if (lowering.IsFused(id)) break;
     if (!IsView(graph, node) && !(IsReshaping(node.op) && OnlyAddsOrDropsOnes(graph, node))) break;
     steps_.insert(steps_.begin(), {&node, FixedIndex(graph, node)});
     root_ = node.inputs[0];
