@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 from onnx.backend import base
 
-import onnx
 from triga._errors import Error, InvalidArgumentError
 from triga._session import Session
 

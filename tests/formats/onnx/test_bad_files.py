@@ -3,11 +3,11 @@
 import random
 
 import numpy as np
-import pytest
-
 import onnx
-import triga
+import pytest
 from onnx import TensorProto, helper
+
+import triga
 from support import make_model, parse_model, random_array, save_model
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"4" * 64 + b"\nsize 46827520\n"

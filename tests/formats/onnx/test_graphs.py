@@ -1,12 +1,12 @@
 """The structure of a model: order, names, storage, scopes, functions and sequences."""
 
 import numpy as np
-import pytest
-
 import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
 import triga
 import triga.onnx_backend
-from onnx import TensorProto, helper, numpy_helper
 from support import (
     assert_matches_onnxruntime,
     assert_same_outputs,

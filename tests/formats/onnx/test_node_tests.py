@@ -4,12 +4,12 @@ import re
 import warnings
 
 import numpy as np
+import onnx
 import pytest
+from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
-import onnx
 import triga.onnx_backend
-from onnx import TensorProto, numpy_helper
 
 # Tests count if they are in the default domain, take and give only tensors of these types, and use none of these
 # operators, whose results are random or are not arithmetic on tensors.

@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-
 from onnx import TensorProto, helper
+
 from support import assert_matches_onnxruntime, make_model, open_model, parse_model, random_array, run_onnxruntime
 
 

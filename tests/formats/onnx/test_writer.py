@@ -3,10 +3,10 @@
 from collections import Counter
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
-import onnx
 import triga
 from support import assert_same_outputs, open_model, parse_model, random_array, run_onnxruntime, save_model
 
