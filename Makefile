@@ -85,6 +85,7 @@ bench: build suite
 	@tools/install.sh test
 	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
+	$(BUILD)/bin/placement $(SUITE)/resnet50.onnx
 
 check-trained: build build/exporter/installed
 	$(if $(and $(PICTURE),$(SOUND)),,$(error give PICTURE=a.jpg and SOUND=speech.wav))

@@ -14,6 +14,9 @@ TRIGA_API void triga_options_destroy(triga_options* options);
 /// Triga chooses. Without "cpu" or "reference" there is no fallback: a node that fits no device is an error.
 TRIGA_API triga_status triga_options_add_device(triga_options* options, const char* name);
 
+/// Puts the node of that name in the user's model, or every node of that operator type, on one of the allowed devices.
+TRIGA_API triga_status triga_options_pin(triga_options* options, const char* node, const char* device);
+
 /// Sets a driver's own option. The key is "DEVICE.KEY".
 TRIGA_API triga_status triga_options_set(triga_options* options, const char* key, const char* value);
 

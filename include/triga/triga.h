@@ -20,5 +20,6 @@
 #include "triga/quantize.h"
 #include "triga/request.h"
 #include "triga/session.h"
+#include "triga/tune.h"
 
 #endif

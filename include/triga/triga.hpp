@@ -110,6 +110,9 @@ class Options : public detail::Handle<triga_options, triga_options_destroy> {
   Options() : Handle(triga_options_create) {}
 
   Options& AddDevice(const std::string& name) { return Do(triga_options_add_device, detail::CString(name)); }
+  Options& Pin(const std::string& node, const std::string& device) {
+    return Do(triga_options_pin, detail::CString(node), detail::CString(device));
+  }
   Options& Set(const std::string& key, const std::string& value) {
     return Do(triga_options_set, detail::CString(key), detail::CString(value));
   }
@@ -176,6 +179,35 @@ inline void Compile(const std::string& source, const std::string& destination, c
                     const Options& reading = {}) {
   Check(triga_compile(detail::CString(source), detail::CString(destination), reading.get(), options.get()));
 }
+
+class Tuning : public detail::Handle<triga_tuning, triga_tuning_destroy> {
+ public:
+  /// With no `destination`, the plan goes to the cache.
+  Tuning(const std::string& source, const std::map<std::string, Tensor>& inputs, const Options& options = {},
+         double seconds = 30, const std::string& destination = "")
+      : Handle(triga_tune, detail::CString(source), destination.empty() ? nullptr : detail::CString(destination),
+               options.get(), Names(inputs).data(), Tensors(inputs).data(), inputs.size(), seconds) {}
+
+  /// The pointers are valid as long as this.
+  std::vector<const triga_candidate*> Candidates() const {
+    return detail::Collect(triga_tuning_candidate, get(), [](const triga_candidate* each) { return each; });
+  }
+  std::vector<const triga_finding*> Findings() const {
+    return detail::Collect(triga_tuning_finding, get(), [](const triga_finding* each) { return each; });
+  }
+
+ private:
+  static std::vector<const char*> Names(const std::map<std::string, Tensor>& inputs) {
+    std::vector<const char*> names;
+    for (const auto& input : inputs) names.push_back(detail::CString(input.first));
+    return names;
+  }
+  static std::vector<Tensor> Tensors(const std::map<std::string, Tensor>& inputs) {
+    std::vector<Tensor> tensors;
+    for (const auto& input : inputs) tensors.push_back(input.second);
+    return tensors;
+  }
+};
 
 struct Device {
   std::string name;

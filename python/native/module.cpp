@@ -37,6 +37,7 @@ void BindOptions(nb::module_& module) {
       .def(nb::init<>())
       .def("add_device", [](Options& self, nb::handle name) { self.AddDevice(Bytes(name)); })
       .def("set", [](Options& self, nb::handle key, nb::handle value) { self.Set(Bytes(key), Bytes(value)); })
+      .def("pin", [](Options& self, nb::handle node, nb::handle device) { self.Pin(Bytes(node), Bytes(device)); })
       .def("set_threads", [](Options& self, int threads) { self.SetThreads(threads); })
       .def("allow_fp16", [](Options& self, bool allow) { self.AllowFp16(allow); })
       .def("set_priority", [](Options& self, int priority) { self.SetPriority(priority); })
@@ -83,6 +84,7 @@ NB_MODULE(_native, module) {
   BindOptions(module);
   module.def("devices", ListDevices);
   BindCompile(module);
+  BindTune(module);
   BindSession(module);
   BindRequest(module);
 }

@@ -29,6 +29,7 @@ void AddCustomOp(Options& options, nb::handle adapter);
 
 void BindCompile(nb::module_& module);
 void BindQuantization(nb::class_<CompileOptions>& options);
+void BindTune(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindRequest(nb::module_& module);
 

@@ -19,6 +19,7 @@ from triga._errors import (
 )
 from triga._quantize import OutputReport, QuantizationReport, TensorReport, WidenedLayer
 from triga._session import KernelTime, Quantization, Region, Session, TensorInfo
+from triga._tune import Finding, Tuning, tune
 
 __all__ = [
     "CancelledError",
@@ -27,6 +28,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "FileError",
+    "Finding",
     "InvalidArgumentError",
     "InvalidModelError",
     "KernelTime",
@@ -39,10 +41,12 @@ __all__ = [
     "Session",
     "TensorInfo",
     "TensorReport",
+    "Tuning",
     "UnsupportedError",
     "WidenedLayer",
     "compile",
     "devices",
+    "tune",
 ]
 __version__ = _native.version()
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from triga import _native
 from triga._errors import CancelledError, InvalidArgumentError
-from triga._options import CustomOps, DriverOptions, choice, make_options
+from triga._options import CustomOps, DriverOptions, Performance, choice, make_options, set_placement
 
 
 class TensorInfo(NamedTuple):
@@ -64,6 +64,7 @@ class Session:
         devices: those allowed, in order of preference. Without "cpu" or "reference" there is no fallback.
         threads: the CPU threads of a run; by default one for each processor.
         options: drivers' own options, by "DEVICE.KEY".
+        pins: the device for some nodes, by their name or operator type.
         custom_ops: subclasses of CustomOp, and paths of shared libraries of operators.
         signature: an entry point of a TFLite model that has several.
         allow_fp16: lets devices compute a float32 model in float16.
@@ -78,22 +79,17 @@ class Session:
         threads: int | None = None,
         options: DriverOptions | None = None,
         *,
+        pins: Mapping[str, str] | None = None,
         custom_ops: CustomOps = (),
         signature: str = "",
         allow_fp16: bool = False,
         priority: Literal["low", "normal", "high"] = "normal",
-        performance: Literal["default", "power_saving", "sustained", "burst"] = "default",
+        performance: Performance = "default",
     ) -> None:
         native = make_options(options, custom_ops)
-        for device in devices.split(",") if isinstance(devices, str) else devices or ():
-            native.add_device(device)
-        native.set_threads(threads or 0)
+        set_placement(native, devices, threads, pins, allow_fp16, performance)
         native.set_signature(signature)
-        native.allow_fp16(bool(allow_fp16))
         native.set_priority(choice("priority", priority, ["low", "normal", "high"]))
-        native.set_performance_mode(
-            choice("performance", performance, ["default", "power_saving", "sustained", "burst"])
-        )
         if isinstance(path, bytes | bytearray | memoryview):
             self._session = _native.Session.open_memory(native, bytes(path))
         else:

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/taps.h"
 #include "base/error.h"
 #include "ir/equalized.h"
 #include "ir/ops/reshaping.h"
@@ -42,14 +43,10 @@ std::vector<Layer> LayersOf(const Graph& graph) {
   return layers;
 }
 
-// `model` with the results of `layers` as further outputs, after the user's own.
-Model WithTaps(Model model, const std::vector<Layer>& layers) {
-  std::vector<TensorId> taps;
-  for (const Layer& layer : layers) taps.push_back(layer.result);
-  std::vector<TensorId>& outputs = model.graph.outputs;
-  outputs.insert(outputs.begin() + std::ssize(model.outputs), taps.begin(), taps.end());
-  for (const TensorId tap : taps) model.outputs.push_back({fmt::format("tensor {} of the graph", tap)});
-  return model;
+std::vector<TensorId> ResultsOf(const std::vector<Layer>& layers) {
+  std::vector<TensorId> results;
+  for (const Layer& layer : layers) results.push_back(layer.result);
+  return results;
 }
 
 // One run, with its results and all that keeps them alive.
@@ -58,7 +55,9 @@ class Trial {
   // `inputs` are in the order of `ports`, which may not be this model's.
   Trial(const Contender& side, const std::vector<Layer>& layers, const std::vector<Port>& ports,
         std::span<const TensorView> inputs)
-      : session_(side.open(WithTaps(side.model, layers))), request_(*session_), first_tap_(side.model.outputs.size()) {
+      : session_(side.open(WithTaps(side.model, ResultsOf(layers)))),
+        request_(*session_),
+        first_tap_(side.model.outputs.size()) {
     if (inputs.size() != ports.size()) InvalidArgument("the model has {} inputs, not {}", ports.size(), inputs.size());
     for (size_t index = 0; index < inputs.size(); ++index) {
       request_.SetInput(session_->InputIndex(ports[index].name), inputs[index]);

@@ -39,7 +39,8 @@ LoadedModel ReadPackage(const Blob& file, const Source& source) {
   return {.model = std::move(package.model),
           .format = "package",
           .optimized = true,
-          .digest = fmt::format("{:016x}", package.digest)};
+          .digest = fmt::format("{:016x}", package.digest),
+          .extras = std::move(package.extras)};
 }
 
 LoadedModel Read(const Blob& file, const Source& source, const LoadOptions& options) {

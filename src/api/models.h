@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "formats/package/package.h"
 #include "ir/model.h"
 #include "ir/ops/custom.h"
 
@@ -19,6 +20,7 @@ struct LoadedModel {
   bool optimized = false;  ///< Whether the graph has been through Optimize, as a package's has.
   /// Names the graph and its weights without reading them. Only a package has one. Clear it if you change the graph.
   std::string digest;
+  std::vector<package::Extra> extras;
 };
 
 /// Reads a model of any format, which its contents tell. Errors begin with the path.

@@ -1,5 +1,6 @@
 #include "api/open.h"
 
+#include "api/tune.h"
 #include "runtime/custom_ops.h"
 
 #if TRIGA_WITH_COMPILER
@@ -35,6 +36,7 @@ std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& opti
   const bool oracle = options.devices.size() == 1 && options.devices[0] == "reference";
   if (!oracle) OptimizeOnce(loaded);
   SessionOptions session = options.session;
+  session.plan = FindPlan(loaded, drivers, options);
   session.cache = Cache::OfUser();
   session.cache_key = CacheKey(loaded, options.device_options);
   return std::make_unique<Session>(std::move(loaded.model), drivers, std::move(session));

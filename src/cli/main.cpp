@@ -10,6 +10,7 @@ constexpr CommandEntry kCommands[] = {
 #endif
     {"inspect", "Show a model's inputs, outputs, operators, memory and placement", MakeInspectCommand},
     {"bench", "Time a model's start-up and its steady runs", MakeBenchCommand},
+    {"tune", "Measure placements on this machine, and keep the fastest that is right", MakeTuneCommand},
     {"compare", "Check a device or a quantized model against the reference, layer by layer", MakeCompareCommand},
     {"devices", "List the devices, and say why any is not available", MakeDevicesCommand},
     {"conform", "Put a device through the conformance suite", MakeConformCommand},

@@ -35,6 +35,13 @@ void ModelArguments::Declare(Arguments& arguments) {
   });
   arguments.Count({"--threads", "N", "CPU threads; by default, one for each processor"}, options.session.threads,
                   kMostThreads);
+  arguments.Repeated({"--pin", "NODE=DEVICE", "Put a node, or an operator type, on a device"},
+                     [this](const std::string& text) {
+                       // A node's name may hold "=", and a device's does not.
+                       const size_t last = text.rfind('=');
+                       if (last == std::string::npos) throw UsageError(fmt::format("\"{}\" is not NODE=DEVICE", text));
+                       options.session.pins[text.substr(0, last)] = text.substr(last + 1);
+                     });
   DeclareDeviceOptions(arguments, options.device_options);
   arguments.Switch("--allow-fp16", "Let a device compute float32 in fp16", options.session.allow_fp16);
 }

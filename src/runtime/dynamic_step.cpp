@@ -17,12 +17,13 @@ class NodeRunner : public StepRunner {
  public:
   explicit NodeRunner(const DynamicStep& step) : step_(step), operands_(step.inputs.size()) {}
 
-  void Run(Frame& frame) final {
+  void Run(Frame& frame, Workspace& workspace) final {
+    workspace_ = &workspace;
     for (size_t index = 0; index < operands_.size(); ++index) {
       if (step_.inputs[index] != kNone) operands_[index] = frame[step_.inputs[index]].view;
     }
     // The time of control flow is that of its bodies, which have their own entries.
-    std::vector<ProfileEntry>* profile = step_.bodies().empty() ? frame.workspace().profile : nullptr;
+    std::vector<ProfileEntry>* profile = step_.bodies().empty() ? workspace.profile : nullptr;
     const double start = profile != nullptr ? Now() : 0;
     Evaluate(frame, operands_);
     if (profile == nullptr) return;
@@ -35,6 +36,7 @@ class NodeRunner : public StepRunner {
   virtual void Evaluate(Frame& frame, Operands operands) = 0;
 
   const DynamicStep& step_;
+  Workspace* workspace_ = nullptr;
 
  private:
   std::vector<TensorView> operands_;
@@ -72,7 +74,7 @@ class BuiltInRunner final : public NodeRunner, DynamicContext {
     const auto& bodies = step_.bodies();
     const size_t index = std::ranges::find(bodies, &body, &DynamicStep::Body::graph) - bodies.begin();
     std::unique_ptr<Frame>& frame = body_frames_.at(index);
-    if (!frame) frame = std::make_unique<Frame>(*bodies[index].program, frame_->workspace());
+    if (!frame) frame = std::make_unique<Frame>(*bodies[index].program, *workspace_);
     return *frame;
   }
 
@@ -90,9 +92,9 @@ class CustomRunner final : public NodeRunner {
 
  private:
   void Evaluate(Frame& frame, Operands operands) override try {
-    if (!kernel_ || resets_ != frame.workspace().resets) {
+    if (!kernel_ || resets_ != workspace_->resets) {
       kernel_ = step_.plan().environment.options.custom_ops->MakeKernel(custom_);
-      resets_ = frame.workspace().resets;
+      resets_ = workspace_->resets;
     }
     kernel_->Infer(operands, results_);
     for (size_t index = 0; index < results_.size(); ++index) {

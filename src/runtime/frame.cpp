@@ -7,10 +7,14 @@
 namespace triga {
 
 Frame::Frame(const Program& program, Workspace& workspace)
-    : program_(program), workspace_(workspace), outputs_(program.boundary().outputs.size()) {
+    : program_(program),
+      workspace_(workspace),
+      outputs_(program.boundary().outputs.size()),
+      side_lanes_(program.lanes().count() - 1) {
   for (const Tensor& tensor : program.boundary().tensors) values_.push_back({tensor.view()});
   for (const Device* allocator : program.slots().allocators) slots_.emplace_back(allocator);
   for (const auto& step : program.steps()) runners_.push_back(step->MakeRunner());
+  if (!side_lanes_.empty()) lane_runner_ = std::make_unique<LaneRunner>(program.lanes());
 }
 
 void Frame::SetInput(size_t index, const TensorView& tensor, const Buffer* buffer) {
@@ -22,9 +26,10 @@ void Frame::SetInput(size_t index, const TensorView& tensor, const Buffer* buffe
 
 std::span<const TensorView> Frame::Run() {
   workspace_.cancellation->Check();
-  for (const auto& runner : runners_) {
-    runner->Run(*this);
-    workspace_.cancellation->Check();
+  if (lane_runner_) {
+    RunLanes();
+  } else {
+    for (int step = 0; step < std::ssize(runners_); ++step) RunStep(step, workspace_);
   }
   for (int index = 0; index < std::ssize(outputs_); ++index) {
     const TensorId id = program_.boundary().outputs[index];
@@ -35,6 +40,39 @@ std::span<const TensorView> Frame::Run() {
     if (size != 0) std::memcpy(output.data, values_[id].view.data, size);
   }
   return outputs_;
+}
+
+void Frame::RunStep(int step, Workspace& workspace) {
+  runners_[step]->Run(*this, workspace);
+  workspace.cancellation->Check();
+}
+
+void Frame::RunLanes() {
+  for (auto& [workspace, profile] : side_lanes_) {
+    profile.clear();
+    workspace.resets = workspace_.resets;
+    workspace.cancellation = workspace_.cancellation;
+    workspace.profile = workspace_.profile ? &profile : nullptr;
+  }
+  lane_runner_->Run([&](int step) {
+    const int lane = program_.lanes().LaneOf(step);
+    RunStep(step, lane == 0 ? workspace_ : side_lanes_[lane - 1].workspace);
+  });
+  for (const auto& [workspace, profile] : side_lanes_) {
+    if (workspace_.profile) workspace_.profile->insert(workspace_.profile->end(), profile.begin(), profile.end());
+  }
+}
+
+MemoryUse Frame::memory() const {
+  MemoryUse total;
+  const auto add = [&](const Workspace& workspace) {
+    total.arena_bytes += workspace.scratch.size();
+    total.peak_live_bytes += workspace.peak_live_bytes;
+    total.boundary_bytes += workspace.boundary_bytes;
+  };
+  add(workspace_);
+  for (const SideLane& lane : side_lanes_) add(lane.workspace);
+  return total;
 }
 
 void Frame::PreserveOutputs() {
@@ -54,7 +92,7 @@ Location Frame::Reserve(size_t slot, size_t size) {
   if (slot >= outputs_.size()) {
     const size_t before = slots_[slot].owned_bytes();
     const Location location = slots_[slot].Reserve(size);
-    workspace_.memory.boundary_bytes += slots_[slot].owned_bytes() - before;
+    if (slots_[slot].owned_bytes() != before) workspace_.boundary_bytes += slots_[slot].owned_bytes() - before;
     return location;
   }
   try {

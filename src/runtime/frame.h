@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "runtime/program.h"
@@ -8,11 +9,12 @@
 
 namespace triga {
 
-/// What all the frames of one request share.
+/// What the frames of one request share. Each further lane has its own.
 struct Workspace {
   AlignedBytes scratch;
-  MemoryUse memory;
-  uint64_t resets = 0;  ///< How often the request's state has been reset.
+  size_t peak_live_bytes = 0;
+  std::atomic<size_t> boundary_bytes = 0;  ///< Any lane's steps may add to it.
+  uint64_t resets = 0;                     ///< How often the request's state has been reset.
   // Of the run in progress:
   const Cancellation* cancellation = nullptr;
   std::vector<ProfileEntry>* profile = nullptr;
@@ -42,13 +44,22 @@ class Frame {
   /// Keeps the next run from writing over the outputs of the last.
   void PreserveOutputs();
 
+  /// Of all lanes.
+  MemoryUse memory() const;
+
   // For the steps:
-  Workspace& workspace() const { return workspace_; }
   const Value& operator[](TensorId id) const { return values_[id]; }
   /// Gives a step's output its shape, and memory.
   const Value& Allocate(TensorId id, const Shape& shape);
 
  private:
+  struct SideLane {
+    Workspace workspace;
+    std::vector<ProfileEntry> profile;
+  };
+
+  void RunStep(int step, Workspace& workspace);
+  void RunLanes();
   Location Reserve(size_t slot, size_t size);
 
   const Program& program_;
@@ -57,6 +68,8 @@ class Frame {
   std::vector<Slot> slots_;
   std::vector<std::unique_ptr<StepRunner>> runners_;
   std::vector<TensorView> outputs_;
+  std::vector<SideLane> side_lanes_;
+  std::unique_ptr<LaneRunner> lane_runner_;
 };
 
 }  // namespace triga

@@ -30,9 +30,9 @@ class Scheduler {
     }
     while (true) {
       while (!dynamic_.empty()) AddDynamicPart();
-      const int device = NextDevice();
-      if (device == kNone) return std::move(parts_);
-      AddRegion(device);
+      const NodeId first = NextNode();
+      if (first == kNone) return std::move(parts_);
+      AddRegion(places_[first]);
     }
   }
 
@@ -47,17 +47,20 @@ class Scheduler {
 
   void Enqueue(NodeId id) {
     const NodePlace& place = places_[id];
-    (graph_.nodes[id].op.dynamic() ? dynamic_ : place.floating ? floating_ : ready_[place.device]).push(id);
+    (graph_.nodes[id].op.dynamic() ? dynamic_
+     : place.floating              ? floating_
+                                   : ready_[{place.region, place.device}])
+        .push(id);
   }
 
-  /// That of the earliest node that is ready.
-  int NextDevice() const {
+  /// The earliest ready node of the earliest planned region, or kNone.
+  NodeId NextNode() const {
     NodeId earliest = kNone;
-    for (const auto& [device, queue] : ready_) {
-      if (!queue.empty() && (earliest == kNone || queue.top() < earliest)) earliest = queue.top();
+    for (const auto& [key, queue] : ready_) {
+      if (earliest != kNone && key.first > places_[earliest].region) break;
+      if (earliest == kNone || queue.top() < earliest) earliest = queue.top();
     }
-    if (earliest == kNone && !floating_.empty()) earliest = floating_.top();
-    return earliest == kNone ? kNone : places_[earliest].device;
+    return earliest == kNone && !floating_.empty() ? floating_.top() : earliest;
   }
 
   void AddDynamicPart() {
@@ -66,9 +69,9 @@ class Scheduler {
     Take(id);
   }
 
-  void AddRegion(int device) {
-    parts_.push_back({.device = device});
-    Queue& own = ready_[device];
+  void AddRegion(const NodePlace& place) {
+    parts_.push_back({.device = place.device});
+    Queue& own = ready_[{place.region, place.device}];
     std::vector<NodeId> deferred;
     while (!floating_.empty() || !own.empty()) {
       const NodeId id = Pop(floating_.empty() ? own : floating_);
@@ -78,6 +81,7 @@ class Scheduler {
         Take(id);
       }
     }
+    ready_.erase({place.region, place.device});
     for (const NodeId id : deferred) Enqueue(id);
   }
 
@@ -107,7 +111,7 @@ class Scheduler {
   std::vector<bool> arithmetic_;
   std::vector<int64_t> missing_operands_;
   std::vector<int> part_of_;
-  std::map<int, Queue> ready_;
+  std::map<std::pair<int, int>, Queue> ready_;  ///< By planned region and device. None is empty.
   Queue floating_;
   Queue dynamic_;
   std::vector<Part> parts_;

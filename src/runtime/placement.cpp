@@ -1,50 +1,13 @@
 #include "runtime/placement.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "base/error.h"
-#include "ir/attributes.h"
+#include "runtime/islands.h"
 #include "runtime/shape_arithmetic.h"
 
 namespace triga {
 namespace {
-
-/// Each device's answers for one graph. A device is asked only once its answer matters.
-class Support {
- public:
-  Support(const Graph& graph, std::span<const Device> devices)
-      : graph_(graph), devices_(devices), answers_(devices.size()) {}
-
-  /// Why `device` cannot have `node`, or an empty string.
-  std::string Refusal(int device, NodeId node) {
-    const Op& op = graph_.nodes[node].op;
-    if (!op.dynamic()) return Answers(device)[node];
-    if (devices_[device].host()) return {};
-    // Choosing a branch or counting turns is not computing, so it needs no permission to fall back.
-    if (!BodiesOf(op).empty() && std::ranges::none_of(devices_, &Device::host)) return {};
-    return fmt::format("{} runs only on the CPU", op.name());
-  }
-
- private:
-  const std::vector<std::string>& Answers(int device) {
-    if (!answers_[device]) answers_[device] = Ask(*devices_[device].driver);
-    return *answers_[device];
-  }
-
-  std::vector<std::string> Ask(const Driver& driver) const {
-    try {
-      return driver.Refusals(graph_);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kDevice) throw;
-      return {graph_.nodes.size(), error.what()};
-    }
-  }
-
-  const Graph& graph_;
-  std::span<const Device> devices_;
-  std::vector<std::optional<std::vector<std::string>>> answers_;
-};
 
 NodePlace FirstThatAccepts(Support& support, std::span<const Device> devices, NodeId node) {
   std::vector<std::string> refusals;
@@ -93,13 +56,32 @@ void FloatShapeArithmetic(const Graph& graph, Support& support, std::vector<Node
 
 }  // namespace
 
-std::vector<NodePlace> PlaceByPreference(const Graph& graph, std::span<const Device> devices) {
-  Support support(graph, devices);
+std::vector<NodePlace> PlaceByPreference(const Graph& graph, const Environment& environment) {
+  const std::span<const Device> devices = environment.devices;
+  Support support(graph, devices, environment.options.pins);
   std::vector<NodePlace> places;
   for (NodeId node = 0; node < std::ssize(graph.nodes); ++node) {
     places.push_back(FirstThatAccepts(support, devices, node));
   }
   RequireAllPlaced(graph, devices, places);
+  DissolveIslands(graph, devices, support, places);
+  FloatShapeArithmetic(graph, support, places);
+  return places;
+}
+
+std::optional<std::vector<NodePlace>> PlaceByPlan(const Graph& graph, const Environment& environment,
+                                                  const Plan& plan) {
+  const std::span<const Device> devices = environment.devices;
+  if (plan.nodes.size() != graph.nodes.size() || std::ranges::none_of(devices, &Device::host)) return std::nullopt;
+  Support support(graph, devices, environment.options.pins);
+  std::vector<NodePlace> places;
+  for (NodeId node = 0; node < std::ssize(graph.nodes); ++node) {
+    const PlannedNode& planned = plan.nodes[node];
+    const auto is_planned = [&](const Device& device) { return device.info.name == planned.device; };
+    const auto device = static_cast<int>(std::ranges::find_if(devices, is_planned) - devices.begin());
+    if (device == std::ssize(devices) || !support.Refusal(device, node).empty()) return std::nullopt;
+    places.push_back({.device = device, .region = planned.region, .reason = planned.reason});
+  }
   FloatShapeArithmetic(graph, support, places);
   return places;
 }

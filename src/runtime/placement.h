@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,13 +11,18 @@ namespace triga {
 /// Where one node is to run. Deciding this is all that a placement strategy does; Partition makes steps of it.
 struct NodePlace {
   int device = kNone;  ///< An index into the list of devices.
-  std::string reason;  ///< Why no device before that one; empty for the first.
+  int region = 0;      ///< As in a plan.
+  std::string reason;  ///< Why there; empty if that is the preferred device.
   /// Set for shape arithmetic that every device in use accepts. It is repeated in each region that needs it, and
   /// `device` matters only where there is no other region to join.
   bool floating = false;
 };
 
-/// Gives each node the first of `devices` that accepts it. Throws kUnsupported with all the nodes that none does.
-std::vector<NodePlace> PlaceByPreference(const Graph& graph, std::span<const Device> devices);
+/// Gives each node the first of the devices that accepts it, and leaves no tiny islands.
+/// Throws kUnsupported with all the nodes that none accepts.
+std::vector<NodePlace> PlaceByPreference(const Graph& graph, const Environment& environment);
+
+/// Nothing if the plan is for another graph, or gives a node to a device that is absent or refuses it.
+std::optional<std::vector<NodePlace>> PlaceByPlan(const Graph& graph, const Environment& environment, const Plan& plan);
 
 }  // namespace triga

@@ -1,8 +1,10 @@
 #include "runtime/program.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/hash.h"
+#include "base/log.h"
 #include "runtime/dynamic_step.h"
 #include "runtime/partition.h"
 #include "runtime/region.h"
@@ -64,28 +66,40 @@ std::string NameOf(const Part& part) {
 }
 
 std::unique_ptr<Step> MakeStep(const Graph& graph, const Part& part, std::span<const NodePlace> places,
-                               const Environment& environment, const std::string& cache_key) {
+                               const Environment& environment, const std::string& cache_key, bool tuned) {
   StepPlan plan{.environment = environment,
                 .device = part.device,
+                .fallbacks = environment.devices.subspan(part.device + 1),
                 .report = Report(graph, part, places, environment.devices[part.device]),
                 .cache_key = Subkey(cache_key, NameOf(part))};
+  if (tuned) {
+    // Tuning has not checked another accelerator on these nodes, or any on the bodies of control flow.
+    const std::span<const Device> host(&*std::ranges::find_if(environment.devices, &Device::host), 1);
+    const bool on_host = environment.devices[part.device].host();
+    plan.fallbacks = on_host ? host.first(0) : host;
+    if (part.dynamic) plan.environment.devices = environment.devices.subspan(std::exchange(plan.device, 0), 1);
+  }
   if (part.dynamic) return std::make_unique<DynamicStep>(graph.nodes[part.nodes[0]], std::move(plan));
   return std::make_unique<Region>(ExtractRegion(graph, part), std::move(plan));
 }
 
 }  // namespace
 
-Program::Program(Graph graph, const Environment& environment, const std::string& cache_key) {
-  const std::vector<NodePlace> places = PlaceByPreference(graph, environment.devices);
+Program::Program(Graph graph, const Environment& environment, const std::string& cache_key,
+                 const std::optional<Plan>& plan) {
+  const auto planned = plan ? PlaceByPlan(graph, environment, *plan) : std::nullopt;
+  if (plan && !planned) Log(LogLevel::kWarning, "the tuned plan no longer fits these devices; tune the model again");
+  const std::vector<NodePlace> places = planned ? *planned : PlaceByPreference(graph, environment);
   TensorCopier copy(graph, boundary_);
   boundary_.inputs = copy(graph.inputs);
   for (const Part& part : Partition(graph, places)) {
-    Step& step = *steps_.emplace_back(MakeStep(graph, part, places, environment, cache_key));
+    Step& step = *steps_.emplace_back(MakeStep(graph, part, places, environment, cache_key, planned.has_value()));
     step.inputs = copy(part.inputs);
     step.outputs = copy(part.outputs);
   }
   boundary_.outputs = copy(graph.outputs);
-  slots_ = PlanSlots(boundary_, steps_);
+  lanes_ = Lanes(boundary_, steps_, planned && plan->concurrent);
+  slots_ = PlanSlots(boundary_, steps_, lanes_);
 
   // Now only the steps hold the weights, and each can free its own as soon as they are repacked.
   graph = {};

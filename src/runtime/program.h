@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/lanes.h"
 #include "runtime/slot_plan.h"
 #include "runtime/step.h"
 
@@ -13,11 +14,13 @@ namespace triga {
 class Program {
  public:
   /// Regions are kept in the cache under names that begin with `cache_key`, unless that is empty.
-  Program(Graph graph, const Environment& environment, const std::string& cache_key);
+  Program(Graph graph, const Environment& environment, const std::string& cache_key,
+          const std::optional<Plan>& plan = {});
 
   /// The inputs, the outputs and the tensors that pass between steps. It has no nodes.
   const Graph& boundary() const { return boundary_; }
   const std::vector<std::unique_ptr<Step>>& steps() const { return steps_; }
+  const Lanes& lanes() const { return lanes_; }
   const SlotPlan& slots() const { return slots_; }
 
   /// Appends what runs where at this moment.
@@ -26,6 +29,7 @@ class Program {
  private:
   Graph boundary_;
   std::vector<std::unique_ptr<Step>> steps_;
+  Lanes lanes_;
   SlotPlan slots_;
 };
 

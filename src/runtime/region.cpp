@@ -61,7 +61,7 @@ Region::Region(Graph graph, StepPlan plan) : Step(std::move(plan)), graph_(std::
 void Region::Prepare() {
   FindRoute();
   for (const Tensor& tensor : graph_->tensors) tensor.data.Evict();
-  const bool last_resort = device().host() && plan().device + 1 == std::ssize(plan().environment.devices);
+  const bool last_resort = device().host() && plan().fallbacks.empty();
   if (last_resort && !device().info.isolated) graph_.reset();
 }
 
@@ -75,6 +75,7 @@ void Region::Describe(std::vector<PlacedRegion>& regions) const {
   fallback_->Describe(regions);
   for (PlacedRegion& region : std::span(regions).subspan(first)) {
     region.reason = failure_->what() + (region.reason.empty() ? "" : "; " + region.reason);
+    region.failed_over = true;
   }
 }
 
@@ -122,7 +123,7 @@ void Region::MarkFailed(const Error& error, double seconds) const {
 Region::Route Region::FallbackRoute(const Error& error) const {
   if (!fallback_) {
     Environment rest = plan().environment;
-    rest.devices = rest.devices.subspan(plan().device + 1);
+    rest.devices = plan().fallbacks;
     if (rest.devices.empty()) throw Error(error);
     try {
       fallback_ = std::make_unique<Program>(*graph_, rest, Subkey(plan().cache_key, "fallback"));

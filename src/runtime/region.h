@@ -10,7 +10,7 @@
 
 namespace triga {
 
-/// A region, and who runs it at present: its own device or, while that is down, those that follow it in the list.
+/// A region, and who runs it at present: its own device or, while that is down, the step's fallbacks.
 /// A device that failed is tried again after a pause, which doubles with each failure in a row.
 class Region final : public Step {
  public:

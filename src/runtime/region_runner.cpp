@@ -16,9 +16,9 @@ class RegionRunner final : public StepRunner {
         inputs_(region.inputs.size()),
         outputs_(region.outputs.size()) {}
 
-  void Run(Frame& frame) override {
+  void Run(Frame& frame, Workspace& workspace) override {
     if (!bindings_ || route_.epoch != region_.epoch()) Follow(region_.FindRoute());
-    if (!bindings_ || !TryDevice(frame)) RunFallback(frame);
+    if (!bindings_ || !TryDevice(frame, workspace)) RunFallback(frame, workspace);
   }
 
  private:
@@ -30,10 +30,10 @@ class RegionRunner final : public StepRunner {
   }
 
   /// False if the device failed, and the route is now the fallback.
-  bool TryDevice(Frame& frame) {
+  bool TryDevice(Frame& frame, Workspace& workspace) {
     const double start = region_.device().host() ? 0 : Now();
     try {
-      RunOnDevice(frame);
+      RunOnDevice(frame, workspace);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kDevice) throw;
       bindings_.reset();
@@ -44,7 +44,7 @@ class RegionRunner final : public StepRunner {
     return true;
   }
 
-  void RunOnDevice(Frame& frame) {
+  void RunOnDevice(Frame& frame, Workspace& workspace) {
     for (size_t index = 0; index < inputs_.size(); ++index) {
       const Value& value = frame[region_.inputs[index]];
       input_views_[index] = value.view;
@@ -56,10 +56,8 @@ class RegionRunner final : public StepRunner {
       outputs_[index] = frame.Allocate(region_.outputs[index], shapes[index]).location();
     }
 
-    Workspace& workspace = frame.workspace();
     workspace.scratch.Reserve(bound.scratch_bytes());
-    workspace.memory.arena_bytes = workspace.scratch.size();
-    workspace.memory.peak_live_bytes = std::max(workspace.memory.peak_live_bytes, bound.peak_live_bytes());
+    workspace.peak_live_bytes = std::max(workspace.peak_live_bytes, bound.peak_live_bytes());
     const RunContext context{.inputs = inputs_,
                              .outputs = outputs_,
                              .scratch = workspace.scratch.data(),
@@ -79,7 +77,7 @@ class RegionRunner final : public StepRunner {
     const double start = Now();
     bound.Run(context);
     if (kernels.empty()) {
-      KernelTime& whole = kernels.emplace_back(KernelTime{.kernel = "region", .seconds = Now() - start});
+      KernelTime& whole = kernels.emplace_back(KernelTime{.kernel = kWholeRegion, .seconds = Now() - start});
       for (const PlacedRegion& part : region_.plan().report) {
         whole.origins.insert(whole.origins.end(), part.nodes.begin(), part.nodes.end());
       }
@@ -87,8 +85,8 @@ class RegionRunner final : public StepRunner {
     for (KernelTime& kernel : kernels) profile.push_back({std::move(kernel), region_.device().info.name});
   }
 
-  void RunFallback(Frame& frame) {
-    if (!fallback_) fallback_ = std::make_unique<Frame>(*route_.fallback, frame.workspace());
+  void RunFallback(Frame& frame, Workspace& workspace) {
+    if (!fallback_) fallback_ = std::make_unique<Frame>(*route_.fallback, workspace);
     for (size_t index = 0; index < inputs_.size(); ++index) {
       const Value& value = frame[region_.inputs[index]];
       fallback_->SetInput(index, value.view, value.buffer);

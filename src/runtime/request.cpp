@@ -228,6 +228,6 @@ void Request::ResetState() {
   ++self_->workspace.resets;
 }
 
-MemoryUse Request::memory() const { return self_->workspace.memory; }
+MemoryUse Request::memory() const { return self_->frame.memory(); }
 
 }  // namespace triga

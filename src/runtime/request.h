@@ -9,6 +9,9 @@
 
 namespace triga {
 
+/// The kernel's name in the profile of a driver that reports none.
+inline constexpr const char* kWholeRegion = "region";
+
 /// A kernel's time, and the device that it ran on.
 struct ProfileEntry : KernelTime {
   std::string device;

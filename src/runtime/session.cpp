@@ -7,6 +7,7 @@
 #include "base/os/processor.h"
 #include "runtime/custom_ops.h"
 #include "runtime/program.h"
+#include "runtime/support.h"
 
 namespace triga {
 namespace {
@@ -45,6 +46,7 @@ PlacedRegion Merge(std::span<const PlacedRegion> parts) {
   std::set<std::pair<std::string_view, std::string_view>> seen;
   std::vector<std::string> reasons;
   for (const PlacedRegion& part : parts) {
+    merged.failed_over |= part.failed_over;
     for (const Origin& node : part.nodes) {
       if (seen.emplace(node.type, node.name).second) merged.nodes.push_back(node);
     }
@@ -77,8 +79,10 @@ Session::Session(Model model, const Drivers& drivers, SessionOptions options)
       resources_(std::make_unique<Resources>(std::move(options))) {
   RequireCustomOps(model.graph, resources_->options.custom_ops.get());
   for (const auto& driver : drivers) resources_->devices.push_back({driver, driver->Describe()});
+  RequireValidPins(model.graph, resources_->devices, resources_->options.pins);
   const Environment environment{resources_->devices, resources_->options, resources_->threads};
-  program_ = std::make_unique<Program>(std::move(model.graph), environment, resources_->options.cache_key);
+  program_ = std::make_unique<Program>(std::move(model.graph), environment, resources_->options.cache_key,
+                                       resources_->options.plan);
 }
 
 Session::~Session() = default;

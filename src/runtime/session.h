@@ -8,6 +8,7 @@
 
 #include "device/driver.h"
 #include "ir/model.h"
+#include "runtime/plan.h"
 
 namespace triga {
 
@@ -17,11 +18,16 @@ class Program;
 /// Devices in order of preference.
 using Drivers = std::vector<std::shared_ptr<const Driver>>;
 
+/// The device for each of some nodes, by their name or operator type in the user's model.
+using Pins = std::map<std::string, std::string>;
+
 struct SessionOptions {
   int threads = 0;  ///< 0 for as many as there are processors.
   bool allow_fp16 = false;
   PerformanceMode performance = PerformanceMode::kDefault;
   Priority priority = Priority::kNormal;
+  Pins pins;
+  std::optional<Plan> plan;  ///< Followed in place of the order of preference, unless it does not fit the graph.
   std::shared_ptr<const CustomOps> custom_ops;
   Cache cache;
   /// Names the graph, its weights and the drivers' options. Only with one are prepared regions kept in the cache.
@@ -41,7 +47,8 @@ struct TensorInfo {
 struct PlacedRegion {
   std::string device;
   std::vector<Origin> nodes;
-  std::string reason;  ///< Why there, and not on a device that is preferred to it.
+  std::string reason;        ///< Why there, and not on a device that is preferred to it.
+  bool failed_over = false;  ///< Whether some of them are there because another device has failed.
 };
 
 /// A model, placed on devices and prepared by them. Safe to share between threads, which each run it with a Request.

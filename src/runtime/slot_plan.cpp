@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/workload.h"
+
 namespace triga {
 namespace {
 
 struct Usage {
-  int last_step = kNone;
+  std::vector<int> steps;  ///< That write or read it.
   const Device* allocator = nullptr;
 };
 
@@ -19,7 +21,7 @@ std::vector<Usage> FindUsage(const Graph& boundary, std::span<const std::unique_
     for (const auto* tensors : {&step.inputs, &step.outputs}) {
       for (const TensorId id : *tensors) {
         if (id == kNone) continue;
-        usage[id].last_step = index;
+        usage[id].steps.push_back(index);
         if (usage[id].allocator == nullptr || usage[id].allocator->host()) usage[id].allocator = &step.device();
       }
     }
@@ -27,26 +29,21 @@ std::vector<Usage> FindUsage(const Graph& boundary, std::span<const std::unique_
   return usage;
 }
 
-/// Good enough to pair tensors of like size: a length that is not known counts as 1.
-double GuessBytes(const Tensor& tensor) {
-  auto bytes = static_cast<double>(SizeOf(tensor.dtype));
-  for (const int64_t length : tensor.shape) bytes *= static_cast<double>(length == kUnknown ? 1 : length);
-  return bytes;
-}
-
 /// A slot that tensors take turns in.
 struct SharedSlot {
   int index = kNone;
   const Device* allocator = nullptr;
-  int busy_until = kNone;
+  const Usage* tenant = nullptr;
   double bytes = 0;
 };
 
 /// The slot nearest in size among those of `allocator` that are free at `step`, or null.
-SharedSlot* FindFree(std::vector<SharedSlot>& slots, const Device* allocator, int step, double bytes) {
+SharedSlot* FindFree(std::vector<SharedSlot>& slots, const Device* allocator, const Lanes& lanes, int step,
+                     double bytes) {
+  const auto has_ended = [&](int other) { return lanes.EndsBefore(other, step); };
   SharedSlot* best = nullptr;
   for (SharedSlot& slot : slots) {
-    if (slot.allocator != allocator || slot.busy_until >= step) continue;
+    if (slot.allocator != allocator || !std::ranges::all_of(slot.tenant->steps, has_ended)) continue;
     if (best == nullptr || std::abs(slot.bytes - bytes) < std::abs(best->bytes - bytes)) best = &slot;
   }
   return best;
@@ -54,7 +51,7 @@ SharedSlot* FindFree(std::vector<SharedSlot>& slots, const Device* allocator, in
 
 }  // namespace
 
-SlotPlan PlanSlots(const Graph& boundary, std::span<const std::unique_ptr<Step>> steps) {
+SlotPlan PlanSlots(const Graph& boundary, std::span<const std::unique_ptr<Step>> steps, const Lanes& lanes) {
   const std::vector<Usage> usage = FindUsage(boundary, steps);
   SlotPlan plan{.slot_of = std::vector<int>(boundary.tensors.size(), kNone)};
   for (const TensorId output : boundary.outputs) plan.allocators.push_back(usage[output].allocator);
@@ -67,12 +64,12 @@ SlotPlan PlanSlots(const Graph& boundary, std::span<const std::unique_ptr<Step>>
         continue;
       }
       const double bytes = GuessBytes(boundary[id]);
-      SharedSlot* slot = FindFree(shared, usage[id].allocator, step, bytes);
+      SharedSlot* slot = FindFree(shared, usage[id].allocator, lanes, step, bytes);
       if (slot == nullptr) {
         slot = &shared.emplace_back(SharedSlot{static_cast<int>(plan.allocators.size()), usage[id].allocator});
         plan.allocators.push_back(usage[id].allocator);
       }
-      slot->busy_until = usage[id].last_step;
+      slot->tenant = &usage[id];
       slot->bytes = std::max(slot->bytes, bytes);
       plan.slot_of[id] = slot->index;
     }

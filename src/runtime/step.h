@@ -9,6 +9,7 @@
 namespace triga {
 
 class Frame;
+struct Workspace;
 
 /// A step's working state in one request.
 class StepRunner {
@@ -16,13 +17,14 @@ class StepRunner {
   virtual ~StepRunner() = default;
 
   /// Reads the step's inputs from `frame`, and writes its outputs there.
-  virtual void Run(Frame& frame) = 0;
+  virtual void Run(Frame& frame, Workspace& workspace) = 0;
 };
 
 /// What placement decided for a step.
 struct StepPlan {
   Environment environment;
-  int device = kNone;  ///< An index into the environment's devices.
+  int device = kNone;                 ///< An index into the environment's devices.
+  std::span<const Device> fallbacks;  ///< Those that take over if it fails.
   std::vector<PlacedRegion> report;
   std::string cache_key;  ///< Names the step's nodes and weights; empty if nothing is to be cached.
 };

@@ -101,6 +101,29 @@ static triga_driver_status supports(triga_driver_call* call, void* self, const t
   return status;
 }
 
+/// Loads the region with every Pool made an average.
+static triga_driver_status load_averaging(triga_driver_call* call, void* self, triga_driver_region region,
+                                          void** program) {
+  enum { kMostNodes = 16, kMostAttributes = 16 };
+  static const triga_driver_attribute kAverage = {sizeof kAverage, "kind", .text = "Average"};
+  triga_driver_graph graph = *region.graph;
+  triga_driver_node nodes[kMostNodes];
+  const triga_driver_node* pointers[kMostNodes];
+  const triga_driver_attribute* attributes[kMostNodes][kMostAttributes];
+  if (graph.node_count > kMostNodes) return call->fail(call, TRIGA_DRIVER_FAILED, "too many nodes");
+  for (size_t i = 0; i < graph.node_count; ++i) {
+    nodes[i] = *graph.nodes[i];
+    pointers[i] = &nodes[i];
+    if (strcmp(nodes[i].op, "Pool") != 0) continue;
+    for (size_t a = 0; a < nodes[i].attribute_count; ++a) attributes[i][a] = nodes[i].attributes[a];
+    attributes[i][nodes[i].attribute_count++] = &kAverage;
+    nodes[i].attributes = attributes[i];
+  }
+  graph.nodes = pointers;
+  region.graph = &graph;
+  return EXAMPLE->load(call, example_of(self), &region, program);
+}
+
 static triga_driver_status compile(triga_driver_call* call, void* self, const triga_driver_region* region) {
   if (has(self, "crashes_compiling")) crash();
   while (has(self, "hangs_compiling")) pause();
@@ -110,6 +133,7 @@ static triga_driver_status compile(triga_driver_call* call, void* self, const tr
 
 static triga_driver_status load(triga_driver_call* call, void* self, const triga_driver_region* region,
                                 void** program) {
+  if (has(self, "averages_max_pools")) return load_averaging(call, self, *region, program);
   const triga_driver_status status = EXAMPLE->load(call, example_of(self), region, program);
   if (status != TRIGA_DRIVER_OK && has(self, "trusts_programs")) crash();
   return status;

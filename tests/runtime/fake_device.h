@@ -39,6 +39,7 @@ class FakeDevice final : public Driver {
   }
 
   std::function<bool(const Node&)> refuses = [](const Node&) { return false; };
+  std::function<void()> during_run = [] {};
   std::atomic<Call> failing = kNever;
   bool rejects_saved = false;
   std::string version = "1";
@@ -54,6 +55,7 @@ class FakeDevice final : public Driver {
     /// Fails late, with an output spoilt, as a device that crashes may.
     void Run(const RunContext& context) override {
       inner->Run(context);
+      device.during_run();
       if (device.failing == kRun) std::memset(context.outputs[0].data, 0x55, output_shapes()[0].elements());
       device.Enter(kRun);
     }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <latch>
 #include <random>
 #include <thread>
 
@@ -165,6 +166,16 @@ std::vector<Expr> RandomFormula(Expr x, std::mt19937& random) {
   return {made.back(), any(), any(), any().Lengths(), x.Scalar(7)};
 }
 
+void ExpectAsInterpreted(const Model& model, Request& request, const Floats& x) {
+  const std::vector inputs = {Vector(x)};
+  const std::vector<Array> expected = Interpret(model.graph, inputs);
+  const std::span<const TensorView> actual = request.Run(inputs);
+  for (size_t index = 0; index < expected.size(); ++index) {
+    ASSERT_EQ(actual[index].shape, expected[index].view().shape);
+    ASSERT_EQ(ToFloats(actual[index]), ToFloats(expected[index].view()));
+  }
+}
+
 TEST(RandomPlacement, AgreesWithTheInterpreter) {
   for (int seed = 0; seed < 200; ++seed) {
     std::mt19937 random(seed);
@@ -175,16 +186,74 @@ TEST(RandomPlacement, AgreesWithTheInterpreter) {
     const Session session(model, {first, second, OpenDevice("reference")}, {.threads = 1});
     Request request(session);
     for (const Floats& x : {Floats{1, 0, 3}, Floats{2, 4, 2, 5, 3}, Floats{0, 0, 2}}) {
-      const std::vector inputs = {Vector(x)};
-      const std::vector<Array> expected = Interpret(model.graph, inputs);
-      const std::span<const TensorView> actual = request.Run(inputs);
-      for (size_t index = 0; index < expected.size(); ++index) {
-        ASSERT_EQ(actual[index].shape, expected[index].view().shape) << "seed " << seed;
-        ASSERT_EQ(ToFloats(actual[index]), ToFloats(expected[index].view())) << "seed " << seed;
-      }
+      SCOPED_TRACE(seed);
+      ExpectAsInterpreted(model, request, x);
       if (seed % 3 == 0) first->failing = FakeDevice::kRun;
     }
   }
+}
+
+TEST(RandomPlan, RunConcurrentlyAgreesWithTheInterpreter) {
+  for (int seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    const Model model = ModelOf([&](Expr x) { return RandomFormula(x, random); });
+    const Drivers drivers = {OpenDevice("reference"), std::make_shared<FakeDevice>("a"),
+                             std::make_shared<FakeDevice>("b")};
+    Plan plan{.concurrent = true};
+    for (const Node& node : model.graph.nodes) {
+      plan.nodes.push_back(
+          {drivers[node.op.dynamic() ? 0 : random() % 3]->Describe().name, int(plan.nodes.size()) / 2});
+    }
+    const Session session(model, drivers, {.threads = 1, .plan = plan});
+    Request request(session);
+    for (const Floats& x : {Floats{1, 0, 3}, Floats{2, 4, 2, 5, 3}, Floats{0, 0, 2}}) {
+      SCOPED_TRACE(seed);
+      ExpectAsInterpreted(model, request, x);
+    }
+  }
+}
+
+TEST_F(SessionTest, RunsBranchesOnDifferentDevicesAtOnce) {
+  // Neither run ends until both have begun.
+  std::latch both(2);
+  const auto other = std::make_shared<FakeDevice>("other");
+  fake->during_run = other->during_run = [&] { both.arrive_and_wait(); };
+  const Plan plan{{{"fake", 0}, {"other", 1}, {"reference", 2}}, true};
+  const Session session(ModelOf([](Expr x) -> std::vector<Expr> { return {Abs(x) + x * 2}; }),
+                        {fake, other, OpenDevice("reference")}, {.threads = 1, .plan = plan});
+  Request request(session);
+  EXPECT_EQ(RunOn(request, {-1, 2}), Floats({-1, 6}));
+}
+
+TEST_F(SessionTest, APlannedDeviceFallsBackOnTheCpuWhereverThatIsListed) {
+  const Plan plan{{{"fake", 0}, {"reference", 1}, {"fake", 2}}, true};
+  const Session session(ModelOf(Sandwich), {OpenDevice("reference"), fake}, {.threads = 1, .plan = plan});
+  EXPECT_EQ(Layout(session), "fake n0 | reference n1 | fake n2");
+  fake->failing = FakeDevice::kRun;
+  Request request(session);
+  EXPECT_EQ(RunOn(request, {-1, 2}), Floats({3, 5}));
+  EXPECT_EQ(Layout(session), "reference n0 n1 n2");
+}
+
+TEST_F(SessionTest, PassesOverAPlanThatDoesNotFit) {
+  EXPECT_EQ(Layout(Open(Sandwich, {.plan = Plan{{{"reference"}}}})), "fake n0 n1 n2");
+  EXPECT_EQ(Layout(Open(Sandwich, {.plan = Plan{{{"reference"}, {"gone"}, {"reference"}}}})), "fake n0 n1 n2");
+}
+
+TEST_F(SessionTest, PinsByNameBeforeType) {
+  EXPECT_EQ(Layout(Open(Sandwich, {.pins = {{"Binary", "reference"}, {"n2", "fake"}}})), "reference n0 | fake n1 n2");
+  EXPECT_THROW(Open(Sandwich, {.pins = {{"n9", "fake"}}}), Error);
+  EXPECT_THROW(Open(Sandwich, {.pins = {{"n0", "cpu"}}}), Error);
+}
+
+TEST_F(SessionTest, LeavesNoTinyIsland) {
+  fake->refuses = IsUnary;
+  const Session session = Open([](Expr x) -> std::vector<Expr> {
+    for (int count = 0; count < 200; ++count) x = x * 2;
+    return {Abs(Abs(x) + 1)};
+  });
+  ASSERT_EQ(session.Placement().size(), 2);
+  EXPECT_EQ(session.Placement()[1].reason, "fake: no Unary; fake: too little work to hand over");
 }
 
 TEST_F(SessionTest, FinishesTheSameCallElsewhereWhereverADeviceFails) {

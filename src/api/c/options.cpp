@@ -40,6 +40,10 @@ triga_status triga_options_add_device(triga_options* options, const char* name) 
   return Change(options, [&](OpenOptions& open) { open.devices.emplace_back(Given(name, "name")); });
 }
 
+triga_status triga_options_pin(triga_options* options, const char* node, const char* device) {
+  return Change(options, [&](OpenOptions& open) { open.session.pins[Given(node, "node")] = Given(device, "device"); });
+}
+
 triga_status triga_options_set(triga_options* options, const char* key, const char* value) {
   return Change(options, [&](OpenOptions& open) { open.device_options[Given(key, "key")] = Given(value, "value"); });
 }

@@ -45,7 +45,7 @@ std::string Summary(const std::string& device, std::span<const Finding> findings
                             failures, Count(findings, Outcome::kSkipped));
 }
 
-Json ToJson(const Finding& finding) {
+Json FindingJson(const Finding& finding) {
   return Json::Object({{"group", finding.group},
                        {"name", finding.name},
                        {"outcome", LowerCase(ToString(finding.outcome))},
@@ -85,7 +85,7 @@ class ConformCommand : public Command {
                           {"passed", Count(findings, Outcome::kPassed)},
                           {"failed", failed},
                           {"skipped", Count(findings, Outcome::kSkipped)},
-                          {"checks", Json::List(findings, ToJson)}}),
+                          {"checks", Json::List(findings, FindingJson)}}),
             failed == 0};
   }
 

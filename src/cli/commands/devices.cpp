@@ -12,7 +12,7 @@ namespace {
 
 using conform::Outcome;
 
-Json ToJson(const DeviceInfo& device) {
+Json DeviceJson(const DeviceInfo& device) {
   return Json::Object({{"name", device.name},
                        {"kind", LowerCase(ToString(device.kind))},
                        {"available", device.available},
@@ -73,7 +73,7 @@ class DevicesCommand : public Command {
       table.AddRow({device.name, LowerCase(ToString(device.kind)), device.available ? "available" : "not available",
                     device.available ? device.hardware : device.reason});
     }
-    return {table.Text(), Json::Object({{"devices", Json::List(devices, ToJson)}})};
+    return {table.Text(), Json::Object({{"devices", Json::List(devices, DeviceJson)}})};
   }
 
   /// A device that is absent is no failure, since few machines have them all.
@@ -85,7 +85,7 @@ class DevicesCommand : public Command {
       const bool failed = test.outcome == Outcome::kFailed;
       result.text += CheckText(device, test);
       result.succeeded = result.succeeded && !failed;
-      Json entry = ToJson(device);
+      Json entry = DeviceJson(device);
       entry.Set("test", Json::Object({{"outcome", LowerCase(ToString(test.outcome))},
                                       {"case", test.name},
                                       {"message", test.message},

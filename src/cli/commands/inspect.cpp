@@ -7,6 +7,7 @@
 #include "cli/input_arguments.h"
 #include "cli/model_arguments.h"
 #include "cli/package_report.h"
+#include "cli/placement_report.h"
 #include "cli/support/table.h"
 #include "ir/custom_op_names.h"
 #include "runtime/custom_ops.h"
@@ -17,7 +18,6 @@ namespace {
 
 /// Memory is read off one run, which an endless loop must not hold up.
 constexpr double kLongestRunSeconds = 20;
-constexpr size_t kMostNodesListed = 3;
 constexpr size_t kLongestValueShown = 100;
 
 void AddSection(Result& report, const char* title, const Table& table, const Json& json) {
@@ -115,23 +115,9 @@ void AddMemory(Result& report, const Session& session, const Contents& contents)
   AddSection(report, "Memory", table, json);
 }
 
-std::string NodesText(const std::vector<Origin>& nodes) {
-  std::vector<std::string> names;
-  for (const Origin& node : nodes) names.push_back(fmt::format("{} \"{}\"", node.type, node.name));
-  return names.size() <= kMostNodesListed ? Join(names) : fmt::format("{} to {}", names.front(), names.back());
-}
-
 void AddPlacement(Result& report, const Session& session) {
-  Table table("lrl");
-  Json list = Json::List();
-  for (const PlacedRegion& region : session.Placement()) {
-    table.AddRow({region.device, CountText(region.nodes.size(), "node"), NodesText(region.nodes)});
-    if (!region.reason.empty()) table.AddRow({"", "", region.reason});
-    list.Append(Json::Object({{"device", region.device},
-                              {"nodes", Json::List(region.nodes, [](const Origin& node) { return node.name; })},
-                              {"reason", region.reason}}));
-  }
-  AddSection(report, "Placement", table, list);
+  const std::vector<PlacedRegion> placement = session.Placement();
+  AddSection(report, "Placement", PlacementTable(placement), PlacementJson(placement));
 }
 
 void AddMetadata(Result& report, const Session& session) {

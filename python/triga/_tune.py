@@ -1,0 +1,62 @@
+"""Placement by measurement."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from triga import _native
+from triga._options import CustomOps, DriverOptions, Performance, make_options, set_placement
+
+
+class Finding(NamedTuple):
+    """Why a device was kept from a node, or with no node from the whole model."""
+
+    device: str
+    node: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` found.
+
+    Attributes:
+        candidates: the median seconds of each placement that was timed, the chosen one first.
+        findings: what devices got wrong, or why they were left out.
+    """
+
+    candidates: dict[str, float]
+    findings: list[Finding]
+
+
+def tune(
+    path: str | os.PathLike[str],
+    inputs: Mapping[str, ArrayLike],
+    devices: Sequence[str] | None = None,
+    threads: int | None = None,
+    options: DriverOptions | None = None,
+    *,
+    seconds: float = 30,
+    destination: str | os.PathLike[str] | None = None,
+    pins: Mapping[str, str] | None = None,
+    custom_ops: CustomOps = (),
+    signature: str = "",
+    allow_fp16: bool = False,
+    performance: Performance = "default",
+) -> Tuning:
+    """Keeps the fastest placement that is right on `inputs`, for Sessions with the same arguments. Releases the GIL.
+
+    Args:
+        seconds: about how long to measure.
+        destination: a package to write with the plan in it. Without one, the plan goes to the cache.
+    """
+    native = make_options(options, custom_ops)
+    set_placement(native, devices, threads, pins, allow_fp16, performance)
+    native.set_signature(signature)
+    candidates, findings = _native.tune(
+        native, os.fsencode(path), os.fsencode(destination or ""), dict(inputs), seconds
+    )
+    return Tuning(dict(candidates), [Finding(device, node or None, reason) for device, node, reason in findings])

@@ -1,0 +1,83 @@
+#include "analysis/tune/oracle.h"
+
+#include <cmath>
+
+#include "analysis/difference.h"
+#include "analysis/taps.h"
+#include "base/error.h"
+#include "ir/ops/rules.h"
+
+namespace triga {
+
+Oracle::Oracle(const Model& model, std::shared_ptr<const Driver> driver, const SessionOptions& options,
+               std::span<const TensorView> inputs)
+    : graph_(model.graph), options_(options), values_(graph_.tensors.size()) {
+  options_.pins.clear();
+  std::vector<TensorId> taps = graph_.inputs;
+  for (const Node& node : graph_.nodes) taps.insert(taps.end(), node.outputs.begin(), node.outputs.end());
+  const Session session(WithTaps(model, taps), {std::move(driver)}, options_);
+  Request request(session);
+  const std::span<const TensorView> results = request.Run(inputs).subspan(model.outputs.size());
+  for (size_t index = 0; index < taps.size(); ++index) {
+    values_[taps[index]] = Array::Copy(results[index]);
+    graph_[taps[index]].shape = results[index].shape;
+  }
+}
+
+std::string Oracle::Judge(TensorView actual, TensorId id, double tolerance) const {
+  TensorView expected = graph_[id].constant() ? graph_[id].view() : values_[id].view();
+  actual.quantization = expected.quantization = graph_[id].quantization.get();
+  const double error = MeasureDifference(actual, expected).relative;
+  if (error <= tolerance) return {};
+  if (std::isinf(error)) return "it gives a NaN, an infinity or a shape that the reference does not";
+  return fmt::format("it differs from the reference by {:.3g}%", 100 * error);
+}
+
+std::string Oracle::JudgeOutputs(std::span<const TensorView> outputs, double tolerance) const {
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (std::string fault = Judge(outputs[index], graph_.outputs[index], tolerance); !fault.empty()) return fault;
+  }
+  return {};
+}
+
+std::vector<WrongNode> Oracle::FindWrongNodes(const Drivers& drivers, std::span<const NodeId> nodes, double tolerance,
+                                              const Cancellation& deadline) const {
+  Model apart;
+  std::vector<TensorView> inputs;
+  for (const NodeId id : nodes) {
+    Node node = graph_.nodes[id];
+    for (size_t index = 0; index < node.inputs.size(); ++index) {
+      const TensorId original = node.inputs[index];
+      if (original == kNone) continue;
+      const TensorId copy = node.inputs[index] = apart.graph.AddTensor(graph_[original]);
+      if (graph_[original].constant()) continue;
+      const TensorView& value = values_[original].view();
+      if (IsShapeOperand(node.op, index)) {
+        apart.graph[copy].data = Blob::Copy({value.as<std::byte>(), value.bytes()});
+      } else {
+        apart.graph.inputs.push_back(copy);
+        inputs.push_back(value);
+      }
+    }
+    for (TensorId& output : node.outputs) apart.graph.outputs.push_back(output = apart.graph.AddTensor(graph_[output]));
+    apart.graph.nodes.push_back(std::move(node));
+  }
+  apart.inputs.resize(apart.graph.inputs.size());
+  apart.outputs.resize(apart.graph.outputs.size());
+
+  SessionOptions options = options_;
+  options.plan = Plan{std::vector<PlannedNode>(nodes.size(), {drivers[0]->Describe().name})};
+  const Session session(std::move(apart), drivers, options);
+  Request request(session);
+  auto result = request.Run(inputs, {.cancellation = &deadline}).begin();
+  std::vector<WrongNode> wrong;
+  for (const NodeId id : nodes) {
+    for (const TensorId output : graph_.nodes[id].outputs) {
+      std::string fault = Judge(*result++, output, tolerance);
+      if (!fault.empty() && (wrong.empty() || wrong.back().node != id)) wrong.push_back({id, std::move(fault)});
+    }
+  }
+  return wrong;
+}
+
+}  // namespace triga

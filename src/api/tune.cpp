@@ -1,0 +1,83 @@
+#include "api/tune.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/os/processor.h"
+#include "formats/package/graph_codec.h"
+#include "formats/package/package.h"
+
+namespace triga {
+namespace {
+
+/// A package's entry for the plan, without it. Its key names everything on which the measurements depend.
+package::Extra PlanEntry(const Graph& graph, const Drivers& drivers, const OpenOptions& options) {
+  std::vector<std::string> hardware;
+  std::vector<std::string> conditions;
+  for (const auto& driver : drivers) {
+    const DeviceInfo info = driver->Describe();
+    hardware.push_back(fmt::format("{} ({})", info.name, info.hardware));
+    conditions.push_back(
+        fmt::format("{} {} {} {}", hardware.back(), info.version, info.library_version, info.core_version));
+  }
+  for (const auto& [key, value] : options.device_options) conditions.push_back(fmt::format("option {}={}", key, value));
+  const SessionOptions& session = options.session;
+  for (const auto& [name, device] : session.pins) conditions.push_back(fmt::format("pin {}={}", name, device));
+  conditions.push_back(fmt::format("{} threads, fp16 {}, {}",
+                                   session.threads != 0 ? session.threads : os::AvailableProcessors(),
+                                   session.allow_fp16, session.performance));
+  std::ranges::sort(hardware);
+  std::ranges::sort(conditions);
+  const uint64_t key = Hash(Join(conditions, "\n"), Hash(package::EncodeGraph(graph).structure.bytes()));
+  return {.kind = "plan", .target = Join(hardware), .key = fmt::format("{:016x}", key)};
+}
+
+auto IsEntry(const package::Extra& entry) {
+  return [&entry](const package::Extra& other) { return other.kind == entry.kind && other.key == entry.key; };
+}
+
+std::string NameInCache(const package::Extra& entry) { return "plan " + entry.key; }
+
+}  // namespace
+
+Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOptions& options,
+                 std::span<const TensorView> inputs, const TuneSettings& settings) {
+  const auto& [seconds, destination] = settings;
+  if (std::error_code absent; loaded.format != "package" && std::filesystem::equivalent(source, destination, absent)) {
+    InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
+  }
+  const Drivers drivers = OpenDevices(options.devices, options.device_options);
+  OptimizeOnce(loaded);
+  SessionOptions session = options.session;
+  session.cache = Cache::OfUser();
+  Tuning tuning = Tune(loaded.model, drivers, session, inputs, {seconds, OpenDevice("reference"), OpenDevice("cpu")});
+
+  package::Extra entry = PlanEntry(loaded.model.graph, drivers, options);
+  const std::string text = EncodePlan(tuning.plan);
+  entry.data = Blob::Copy(std::as_bytes(std::span(text)));
+  if (destination.empty()) {
+    session.cache.Store(NameInCache(entry), {&entry.data, 1});
+    if (!session.cache.Find(NameInCache(entry))) {
+      Fail(ErrorCode::kFile,
+           "the plan cannot be kept, since the cache cannot be written; write it to a package instead");
+    }
+  } else {
+    std::erase_if(loaded.extras, IsEntry(entry));
+    loaded.extras.push_back(std::move(entry));
+    package::Write(destination, std::move(loaded.model), std::move(loaded.extras));
+  }
+  return tuning;
+}
+
+std::optional<Plan> FindPlan(const LoadedModel& loaded, const Drivers& drivers, const OpenOptions& options) {
+  if (drivers.size() < 2) return std::nullopt;
+  const package::Extra entry = PlanEntry(loaded.model.graph, drivers, options);
+  Blob text = Cache::OfUser().Find(NameInCache(entry));
+  const auto packaged = std::ranges::find_if(loaded.extras, IsEntry(entry));
+  if (!text && packaged != loaded.extras.end()) text = packaged->data;
+  return text ? DecodePlan({reinterpret_cast<const char*>(text.bytes().data()), text.size()}) : std::nullopt;
+}
+
+}  // namespace triga

@@ -1,0 +1,40 @@
+#include "runtime/plan.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+
+namespace triga {
+namespace {
+
+constexpr std::string_view kSerialHeading = "triga plan 1 serial";
+constexpr std::string_view kConcurrentHeading = "triga plan 1 concurrent";
+
+}  // namespace
+
+std::string EncodePlan(const Plan& plan) {
+  std::string text(plan.concurrent ? kConcurrentHeading : kSerialHeading);
+  for (auto [device, region, reason] : plan.nodes) {
+    std::ranges::replace_if(reason, [](char letter) { return letter == '\n' || letter == '\t'; }, ' ');
+    text += fmt::format("\n{}\t{}\t{}", device, region, reason);
+  }
+  return text;
+}
+
+std::optional<Plan> DecodePlan(std::string_view text) {
+  const std::vector<std::string_view> lines = Split(text, '\n');
+  if (lines[0] != kSerialHeading && lines[0] != kConcurrentHeading) return std::nullopt;
+  Plan plan{.concurrent = lines[0] == kConcurrentHeading};
+  for (size_t line = 1; line < lines.size(); ++line) {
+    const std::vector<std::string_view> fields = Split(lines[line], '\t');
+    int region = 0;
+    if (fields.size() != 3) return std::nullopt;
+    if (std::from_chars(fields[1].data(), fields[1].data() + fields[1].size(), region).ec != std::errc())
+      return std::nullopt;
+    plan.nodes.push_back({std::string(fields[0]), region, std::string(fields[2])});
+  }
+  return plan;
+}
+
+}  // namespace triga

@@ -1,0 +1,90 @@
+"""Tuning, with the example driver and faulty copies of it."""
+
+import json
+
+import numpy as np
+import pytest
+
+import triga
+from hosts import PLUGINS
+from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
+
+MODEL = parse_model(
+    """g (float[1, 3, 12, 12] x) => (float[1, 4, 6, 6] y) {
+        [conv] c = Conv <pads = [1, 1, 1, 1]> (x, w)
+        [pool] p = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (c)
+        [mix] y = Conv (p, v)
+    }""",
+    w=random_array(8, 3, 3, 3),
+    v=random_array(4, 8, 1, 1),
+)
+INPUTS = {"x": random_array(1, 3, 12, 12)}
+SLOW = {"devices": ["example", "cpu"], "threads": 1, "options": {"example.delay_us": 50000}}
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return save_model(MODEL, tmp_path)
+
+
+def devices_of(path, **arguments):
+    return {region.device for region in triga.Session(path, **arguments).placement}
+
+
+def test_a_slow_device_is_left_out_under_the_same_conditions_only(model):
+    assert "example" in devices_of(model, **SLOW)
+    tuning = triga.tune(model, INPUTS, seconds=3, **SLOW)
+    assert list(tuning.candidates) == ["cpu", "example"]
+    assert tuning.findings == []
+    assert devices_of(model, **SLOW) == {"cpu"}
+    assert "example" in devices_of(model, **{**SLOW, "options": {}})
+    assert "example" in devices_of(model, **{**SLOW, "threads": 2})
+
+
+def test_a_package_carries_its_plan(model, tmp_path, monkeypatch):
+    package = tmp_path / "tuned.triga"
+    flags = ["--devices", "example,cpu", "--threads", "1", "--option", "example.delay_us=50000", "--seconds", "3"]
+    run_triga("tune", model, *flags, "-o", package)
+    report = json.loads(run_triga("tune", package, *flags, "-o", package, "--json").stdout)
+    assert report["candidates"][0]["name"] == "cpu"
+    assert run_triga("inspect", package).stdout.count("plan") == 1
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another"))
+    assert devices_of(package, **SLOW) == {"cpu"}
+
+
+def test_a_wrong_operator_is_named_and_routed_around(model):
+    arguments = {
+        "devices": ["faulty", "cpu"],
+        "options": {"faulty.fault": "averages_max_pools"},
+        "pins": {"Conv": "faulty"},
+    }
+    expected = run_onnxruntime(MODEL, INPUTS)
+    assert not np.allclose(triga.Session(model, **arguments).run(INPUTS)["y"], expected["y"], atol=0.1)
+
+    tuning = triga.tune(model, INPUTS, seconds=3, **arguments)
+    assert [finding[:2] for finding in tuning.findings] == [("faulty", "pool")]
+    session = triga.Session(model, **arguments)
+    assert_same_outputs(session.run(INPUTS), expected)
+    (region,) = (region for region in session.placement if region.device == "cpu" and "pool" in region.nodes)
+    assert "faulty: it differs from the reference" in region.reason
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("miscomputes", "output is wrong"), ("crashes", "faulty failed")])
+def test_a_device_that_cannot_be_narrowed_to_a_node_is_left_out(model, fault, reason):
+    arguments = {"devices": ["faulty", "cpu"], "options": {"faulty.fault": fault}}
+    device, node, why = triga.tune(model, INPUTS, seconds=3, **arguments).findings[-1]
+    assert (device, node) == ("faulty", None)
+    assert reason in why
+    assert devices_of(model, **arguments) == {"cpu"}
+
+
+def test_mistakes_are_named(model):
+    with pytest.raises(triga.InvalidArgumentError, match="needs cpu"):
+        triga.tune(model, INPUTS, devices=["example"])
+    with pytest.raises(triga.InvalidArgumentError, match='"x" is missing'):
+        triga.tune(model, {})
+    with pytest.raises(triga.InvalidArgumentError, match="the model itself"):
+        triga.tune(model, INPUTS, destination=model)
+    assert '"Cnov" is pinned' in run_triga("inspect", model, "--pin", "Cnov=cpu", status=1).stderr
