@@ -13,6 +13,9 @@ constexpr int64_t kLongestSide = 1 << 16;
 /// The columns whose taps are worked out at a time, on the stack.
 constexpr int64_t kTileWidth = 1024;
 
+/// Weights are fixed-point, so that only the finished sample becomes a float.
+constexpr int64_t kWholeWeight = 1 << 24;
+
 using Color = std::array<float, 3>;
 
 struct Frame {
@@ -45,7 +48,7 @@ Frame FrameOf(PixelFormat format, Operands in) {
 struct FrameTaps {
   int64_t first;
   int64_t second;
-  float weight;  ///< Of the second.
+  int64_t weight;  ///< Of the second.
 };
 
 /// Along one axis, the frame's `source` pixels become the `length` of the picture that begin at `offset`.
@@ -63,7 +66,8 @@ struct Extent {
     const double centre = (static_cast<double>(index - offset) + 0.5) * static_cast<double>(source) / length;
     const double place = std::clamp(centre - 0.5, 0.0, static_cast<double>(source - 1));
     const auto first = static_cast<int64_t>(place);
-    return {first, std::min(first + 1, source - 1), static_cast<float>(place - static_cast<double>(first))};
+    return {first, std::min(first + 1, source - 1),
+            static_cast<int64_t>((place - static_cast<double>(first)) * kWholeWeight)};
   }
 
   int64_t source, length, offset;
@@ -81,11 +85,12 @@ std::array<Extent, 2> ExtentsOf(const ReadFrame& op, const Frame& frame) {
 /// `step` is the bytes from one sample to the next in a row.
 inline float Sample(const uint8_t* plane, int64_t stride, int step, const FrameTaps& row, const FrameTaps& column) {
   const auto across = [&](const uint8_t* line) {
-    const float first = line[column.first * step];
-    return first + (line[column.second * step] - first) * column.weight;
+    const int64_t first = line[column.first * step];
+    return first * kWholeWeight + (line[column.second * step] - first) * column.weight;
   };
-  const float upper = across(plane + row.first * stride);
-  return upper + (across(plane + row.second * stride) - upper) * row.weight;
+  const int64_t upper = across(plane + row.first * stride);
+  const int64_t sum = upper * kWholeWeight + (across(plane + row.second * stride) - upper) * row.weight;
+  return static_cast<float>(sum) * (1.0f / (kWholeWeight * kWholeWeight));
 }
 
 class YuvDecoder {
@@ -106,12 +111,13 @@ class YuvDecoder {
   }
 
   Color operator()(const Frame& frame, const FrameTaps& row, const FrameTaps& column) const {
-    const FrameTaps half_row{row.first / 2, row.second / 2, row.weight};
-    const FrameTaps half_column{column.first / 2, column.second / 2, column.weight};
+    const FrameTaps half_row{row.first >> 1, row.second >> 1, row.weight};
+    const FrameTaps half_column{column.first >> 1, column.second >> 1, column.weight};
     const float y = (Sample(frame.pixels, frame.stride, 1, row, column) - black_) * luma_gain_;
     const float u = Sample(frame.chroma, frame.stride, 2, half_row, half_column) - 128;
     const float v = Sample(frame.chroma + 1, frame.stride, 2, half_row, half_column) - 128;
-    const auto level = [](float value) { return std::min(std::max(value, 0.0f), 255.0f); };
+    // Clamps to 0..255. With min and max, GCC branches, and saturated colours then cost twice the time.
+    const auto level = [](float value) { return (std::abs(value) - std::abs(value - 255) + 255) / 2; };
     return {level(y + v_to_red_ * v), level(y - u_to_green_ * u - v_to_green_ * v), level(y + u_to_blue_ * u)};
   }
 
@@ -149,7 +155,8 @@ class Normalizer {
 
 /// Writes the part of the picture that the frame covers. `read` gives the colour at a row's and a column's taps.
 template <class Read>
-void Resample(const ReadFrame& op, const std::array<Extent, 2>& extents, const Read& read, float* picture) {
+[[gnu::flatten]] void Resample(const ReadFrame& op, const std::array<Extent, 2>& extents, const Read read,
+                               float* picture) {
   const auto& [across, down] = extents;
   const Normalizer normalizer(op);
   std::array<FrameTaps, kTileWidth> columns;
@@ -207,11 +214,11 @@ void ReadFrame::Evaluate(Operands in, Operands out) const {
   if (format == PixelFormat::kNv12) {
     const YuvDecoder decode(matrix);
     Resample(
-        *this, extents, [&](const FrameTaps& row, const FrameTaps& column) { return decode(frame, row, column); },
+        *this, extents, [=](const FrameTaps& row, const FrameTaps& column) { return decode(frame, row, column); },
         picture);
   } else {
     const int red = format == PixelFormat::kRgb ? 0 : 2;
-    const auto read = [&](const FrameTaps& row, const FrameTaps& column) {
+    const auto read = [=](const FrameTaps& row, const FrameTaps& column) {
       const auto level = [&](int byte) { return Sample(frame.pixels + byte, frame.stride, 3, row, column); };
       return Color{level(red), level(1), level(2 - red)};
     };
