@@ -16,10 +16,11 @@ struct Gates {
 
 void LstmCell(const CellCall& call) {
   enum { kInput, kOutput, kForget, kCandidate };
+  const Clamper clamp(call.cell_bounds);
   ForVectors(call.size, [&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
     const Gates gates{call, index, lanes};
     const Floats kept = Sigmoid(gates.Sum(kForget)) * Read(call.cell + index, lanes);
-    const Floats cell = hn::MulAdd(Sigmoid(gates.Sum(kInput)), Tanh(gates.Sum(kCandidate)), kept);
+    const Floats cell = clamp(hn::MulAdd(Sigmoid(gates.Sum(kInput)), Tanh(gates.Sum(kCandidate)), kept));
     Write(cell, call.cell + index, lanes);
     Write(Sigmoid(gates.Sum(kOutput)) * Tanh(cell), call.hidden + index, lanes);
   });

@@ -201,6 +201,7 @@ struct CellCall {
   float* hidden = nullptr;  ///< Read by a GRU, and written by both.
   float* cell = nullptr;
   int64_t size = 0;
+  Bounds cell_bounds;  ///< Of an LSTM's cell.
 };
 
 using UnaryKernel = void(const Function&, Rows<const float> in, Rows<float> out, Extent);

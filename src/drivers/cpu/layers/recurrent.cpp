@@ -13,9 +13,9 @@ bool IsUsual(const Graph& graph, const Node& node) {
   const Recurrent usual;
   const TensorId new_bias = node.input(Recurrent::kNewBias);
   return (op.cell == Cell::kLstm || (op.cell == Cell::kGru && op.reset_after_product)) && !op.couple_input_and_forget &&
-         op.gate_clip == 0 && op.cell_clip == 0 && op.gate == usual.gate && op.candidate == usual.candidate &&
-         op.output == usual.output && node.input(Recurrent::kPeepholes) == kNone &&
-         node.input(Recurrent::kLengths) == kNone && graph.IsConstant(node.inputs[Recurrent::kWeights]) &&
+         op.gate_clip == 0 && op.gate == usual.gate && op.candidate == usual.candidate && op.output == usual.output &&
+         node.input(Recurrent::kPeepholes) == kNone && node.input(Recurrent::kLengths) == kNone &&
+         graph.IsConstant(node.inputs[Recurrent::kWeights]) &&
          graph[node.inputs[Recurrent::kWeights]].shape.elements() > 0 &&
          (new_bias == kNone || graph.IsConstant(new_bias));
 }
@@ -74,6 +74,7 @@ class RecurrentLayer final : public Layer {
     start(Recurrent::kInitialCell, cell);
 
     const auto step_cell = op_.cell == Cell::kLstm ? kernels_.lstm_cell : kernels_.gru_cell;
+    const Bounds cell_bounds = op_.cell_clip > 0 ? Bounds{-op_.cell_clip, op_.cell_clip} : Bounds{};
     for (int64_t turn = 0; turn < extent.rows; ++turn) {
       const int64_t step = op_.reverse ? extent.rows - 1 - turn : turn;
       const float* from_input = frame.At<float>(node_.inputs[Recurrent::kProjected]) +
@@ -82,7 +83,7 @@ class RecurrentLayer final : public Layer {
                    {{from_state, panels_.columns}, bias_});
       for (int64_t row = 0; row < sequences.size(); ++row) {
         step_cell({from_input + row * panels_.columns, from_state + row * panels_.columns, hidden + row * size,
-                   cell + row * size, size});
+                   cell + row * size, size, cell_bounds});
       }
       std::copy_n(hidden, count, frame.At<float>(outputs[0]) + step * extent.columns * size + first);
     }
