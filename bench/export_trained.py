@@ -31,7 +31,7 @@ def export(model: nn.Module, inputs: dict[str, Any], outputs: list[str], file: P
 
 
 def save_inputs(folder: Path, inputs: dict[str, Any], name: str = "inputs") -> None:
-    np.savez(folder / f"{name}.npz", **{key: np.asarray(value) for key, value in inputs.items()})
+    np.savez(folder / f"{name}.npz", **inputs)
 
 
 def save_vocabulary(folder: Path, repository: str) -> Any:
