@@ -10,51 +10,49 @@ PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
 .PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained
+# Packages are installed before CMake looks for them, and the builds run their own jobs.
+.NOTPARALLEL:
 
 build: configure
 	cmake --build $(BUILD)
 
-configure:
-	@tools/install.sh build
+needs-%:
+	@tools/install.sh $*
+
+configure: needs-build
 	cmake --preset release >/dev/null
 
 demo: configure
 	cmake --build $(BUILD) --target triga_cli
 	python examples/fashion/demo.py $(BUILD)/bin/triga build/demo
 
-test: build
-	@tools/install.sh test
+test: needs-test build
 	ctest --test-dir $(BUILD) --output-on-failure
 	$(PYTEST)
 
-test-arm: build
-	@tools/install.sh test arm
+test-arm: needs-test needs-arm build
 	cmake --preset aarch64 -DTRIGA_BUILD_TESTS=ON >/dev/null
 	cmake --build build/aarch64 --target triga triga_cli drivers_cpu_test
 	$(PYTEST) tests/arm
 
-test-libcxx: build
-	@tools/install.sh libcxx
+test-libcxx: needs-libcxx build
 	cmake --preset libcxx >/dev/null
 	cmake --build build/libcxx
 	$(BUILD)/bin/triga compile examples/fashion/fashion.onnx -o build/libcxx/fashion.triga
 	build/libcxx/bin/triga bench build/libcxx/fashion.triga --runs 1
 
-test-sanitize:
-	@tools/install.sh build test
+test-sanitize: needs-build needs-test
 	cmake --preset sanitize >/dev/null
 	cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure
 	TRIGA_BUILD_DIR=build/sanitize $(PYTEST) tests/cli tests/formats/samples
 
-stress: build
-	@tools/install.sh test
+stress: needs-test build
 	TRIGA_STRESS=1 $(PYTEST) tests/isolation -k "killed_at_random or of_eight"
 	$(BUILD)/bin/triga conform example --filter concurrency/ --rounds 100000
 
 # clang-tidy reads headers that the build generates.
-lint: build
-	@tools/install.sh lint
+lint: needs-lint build
 	clang-format-19 --dry-run --Werror $(SOURCES)
 	python tools/layering.py
 	ruff format --check --quiet
@@ -62,33 +60,28 @@ lint: build
 	mypy
 	python tools/tidy.py --build $(BUILD)
 
-format: configure
-	@tools/install.sh lint
+format: needs-lint configure
 	clang-format-19 -i $(SOURCES)
 	ruff check --quiet --fix-only --select I
 	ruff format --quiet
 
 suite: $(SUITE)/conv4.qdq.onnx
 
-build/exporter/installed: bench/requirements.txt
-	@tools/install.sh build test
+build/exporter/installed: bench/requirements.txt | needs-test
 	python -m venv build/exporter
 	build/exporter/bin/pip install --quiet --requirement bench/requirements.txt
 	touch $@
 
 $(SUITE)/conv4.qdq.onnx: | build/exporter/installed
-	@tools/install.sh build test
 	build/exporter/bin/python bench/export.py $(SUITE)
 	python bench/export_quantized.py $(SUITE)
 
-bench: build suite
-	@tools/install.sh test
+bench: needs-test build suite
 	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
 	$(BUILD)/bin/placement $(SUITE)/resnet50.onnx
 
-check-trained: build build/exporter/installed
+check-trained: needs-test build build/exporter/installed
 	$(if $(and $(PICTURE),$(SOUND)),,$(error give PICTURE=a.jpg and SOUND=speech.wav))
-	@tools/install.sh test
 	build/exporter/bin/python bench/export_trained.py build/trained --picture "$(PICTURE)" --sound "$(SOUND)"
 	PYTHONPATH=$(BUILD)/python python bench/check_trained.py build/trained/*

@@ -18,6 +18,7 @@ debian() {
 }
 
 python() {
+  debian python3-venv
   [ -x .venv/bin/pip ] || python3 -m venv .venv
   .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
 }
@@ -25,7 +26,7 @@ python() {
 for work in "$@"; do
   case "$work" in
     build)
-      debian g++ cmake ninja-build ccache python3-dev python3-venv dataset-fashion-mnist \
+      debian g++ cmake ninja-build ccache python3-dev dataset-fashion-mnist \
         flatbuffers-compiler libcli11-dev libflatbuffers-dev libfmt-dev libgtest-dev libhwy-dev libprotozero-dev \
         libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
       python --constraint tools/requirements.txt nanobind numpy pillow
@@ -35,7 +36,7 @@ for work in "$@"; do
       python --requirement tools/requirements.txt
       ;;
     lint)
-      debian clang-format-19 clang-tidy-19
+      debian clang-format-19 clang-tidy-19 libclblast-dev
       python --requirement tools/requirements.txt
       ;;
     arm) debian g++-aarch64-linux-gnu qemu-user ;;
