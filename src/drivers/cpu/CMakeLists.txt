@@ -25,9 +25,10 @@ function(triga_cpu_kernels target isa)
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  triga_cpu_kernels(triga_cpu neon FLAGS -march=armv8-a)
-  triga_cpu_kernels(triga_cpu dotprod INTEGER_PRODUCT_ONLY FLAGS -march=armv8.2-a+dotprod)
-  triga_cpu_kernels(triga_cpu i8mm INTEGER_PRODUCT_ONLY FLAGS -march=armv8.2-a+dotprod+i8mm)
+  # Highway inlines only into code that allows the crypto extension. No kernel uses it, so a Raspberry Pi 4 runs them.
+  triga_cpu_kernels(triga_cpu neon FLAGS -march=armv8-a+crypto)
+  triga_cpu_kernels(triga_cpu dotprod INTEGER_PRODUCT_ONLY FLAGS -march=armv8.2-a+crypto+dotprod)
+  triga_cpu_kernels(triga_cpu i8mm INTEGER_PRODUCT_ONLY FLAGS -march=armv8.2-a+crypto+dotprod+i8mm)
   return()
 endif()
 
