@@ -36,12 +36,15 @@ def test_kernels(processor):
 
 
 @on_each_processor
-def test_package_from_the_host_gives_the_hosts_answers(tmp_path, processor):
+@pytest.mark.parametrize("quantized", [False, True])
+def test_package_from_the_host_gives_the_hosts_answers(tmp_path, processor, quantized):
     package, pictures = tmp_path / "fashion.triga", tmp_path / "pictures"
     pictures.mkdir()
     for index, picture in enumerate(dataset.pictures("t10k")[:PICTURES]):
         np.save(pictures / f"{index:02}.npy", picture[None].astype(np.float32))
-    run_triga("compile", MODEL, "-o", package)
+    run_triga(
+        "compile", MODEL, "-o", package, *(["--precision", "int8", "--calibration", pictures] if quantized else [])
+    )
 
     run = ("run", package, "--devices", "cpu", "--input-list", pictures, "--format", "npy", "--output")
     run_triga(*run, tmp_path / "host")
