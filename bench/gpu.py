@@ -41,7 +41,7 @@ def open_opencv(model: Path, hardware: str) -> Engine:
 
 
 def opencl(arguments: Namespace) -> None:
-    """The suite on the first OpenCL device, transfers included; the CNNs beside OpenCV. Needs opencv-python."""
+    """The suite on the first OpenCL device, transfers included; the CNNs beside OpenCV. Needs OpenCV 4.10."""
     hardware = next(device["hardware"] for device in triga_json("devices")["devices"] if device["name"] == "opencl")
     own = (Column("Triga ms"), Column("fp16 ms"), Column("error", ".0e"), Column("fp16 error", ".0e"))
     for group, peer in ((suite.CNNS, (Column("OpenCV ms"), ratio("OpenCV / Triga"))), (suite.TRANSFORMERS, ())):

@@ -35,7 +35,7 @@ constexpr Problem kProblems[] = {
     {"ResNet 3x3 late", 49, 512, 4608},
     {"ResNet-50 1x1", 784, 512, 128},
     {"ResNet-50 classifier", 1, 1000, 2048},
-    {"conv4 last", 97344, 128, 576},
+    {"conv4 first", 101124, 16, 27},
     {"ViT qkv", 197, 1152, 384},
     {"ViT MLP", 197, 384, 1536},
     {"MiniLM attention", 128, 384, 384},

@@ -1,6 +1,5 @@
 #include "drivers/opencl/host/hardware.h"
 
-#include <algorithm>
 #include <mutex>
 
 #include "base/error.h"
@@ -62,12 +61,13 @@ std::vector<Hardware> FindHardware(const Api& api) {
   const std::lock_guard lock(mutex);
 
   std::vector<Hardware> found;
+  int gpus = 0;
   std::vector<std::string> defects;
   for (const cl_platform_id platform : List<cl_platform_id>(api.GetPlatformIDs)) {
     for (const cl_device_id id : List<cl_device_id>(api.GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
       const Hardware hardware = Inspect(api, platform, id);
       if (const std::string defect = Defect(api, hardware); defect.empty()) {
-        found.push_back(hardware);
+        found.insert(hardware.gpu ? found.begin() + gpus++ : found.end(), hardware);
       } else {
         defects.push_back(fmt::format("{} {}", hardware.name, defect));
       }
@@ -78,7 +78,6 @@ std::vector<Hardware> FindHardware(const Api& api) {
          defects.empty() ? "install the GPU's OpenCL driver, and check that this user may open the GPU"
                          : Join(defects, "; "));
   }
-  std::stable_partition(found.begin(), found.end(), [](const Hardware& hardware) { return hardware.gpu; });
   return found;
 }
 

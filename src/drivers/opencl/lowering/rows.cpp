@@ -33,10 +33,10 @@ struct Arranged {
       chosen[x.shape.Axis(axis)] = true;
       end = std::max(end, x.shape.Axis(axis) + 1);
     }
-    const auto begin =
-        std::stable_partition(order.begin(), order.begin() + end, [&](int64_t axis) { return !chosen[axis]; });
+    std::sort(order.begin(), order.begin() + end,
+              [&](int64_t a, int64_t b) { return chosen[a] != chosen[b] ? chosen[b] : a < b; });
     value = planner.DenseReal(x.Permuted(order));
-    rows = RowsOf(value.shape, static_cast<int>(begin - order.begin()), end);
+    rows = RowsOf(value.shape, end - static_cast<int>(std::count(chosen.begin(), chosen.end(), true)), end);
   }
 
   Ints order;

@@ -13,9 +13,9 @@ struct Tile {
   int vectors;
 };
 
-// Each tile is a program to compile, so there are few. The first guess takes the first that keeps the device busy; the
-// last of kGpuTiles needs more registers than Mali has, and only timing may choose it.
-constexpr Tile kGpuTiles[] = {{4, 2}, {4, 1}, {2, 1}, {1, 1}, {8, 2}};
+// Each tile is a program to compile, so there are few. The guess is the first that keeps the device busy. Those of two
+// vectors need more registers than a small GPU has, so only timing may choose them.
+constexpr Tile kGpuTiles[] = {{4, 1}, {2, 1}, {1, 1}, {4, 2}, {8, 2}};
 constexpr Tile kDepthwiseTiles[] = {{4, 1}, {2, 1}, {1, 1}};
 constexpr Tile kCpuTiles[] = {{6, 2}, {4, 2}, {1, 2}};
 
