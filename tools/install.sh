@@ -28,7 +28,7 @@ for work in "$@"; do
     build)
       debian g++ cmake ninja-build ccache python3-dev dataset-fashion-mnist \
         flatbuffers-compiler libcli11-dev libflatbuffers-dev libfmt-dev libgtest-dev libhwy-dev libprotozero-dev \
-        libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers
+        libsimde-dev libstb-dev libxxhash-dev nlohmann-json3-dev opencl-c-headers libclblast-dev
       python --constraint tools/requirements.txt nanobind numpy pillow
       ;;
     test)
