@@ -10,9 +10,14 @@ typedef struct triga_compile_options triga_compile_options;
 TRIGA_API triga_status triga_compile_options_create(triga_compile_options** options);
 TRIGA_API void triga_compile_options_destroy(triga_compile_options* options);
 
-/// Fixes the shape of a dynamic input.
-TRIGA_API triga_status triga_compile_options_set_shape(triga_compile_options* options, const char* input,
+/// Gives a dynamic input a shape. With one, the input is fixed. With several, or with padding, it stays dynamic, and
+/// devices that need fixed shapes serve those listed; the n-th shapes of all such inputs go together.
+TRIGA_API triga_status triga_compile_options_add_shape(triga_compile_options* options, const char* input,
                                                        const int64_t* lengths, size_t rank);
+
+/// Lets `axis` of an input be lengthened with `value` to the next listed shape. The outputs are cropped again.
+TRIGA_API triga_status triga_compile_options_set_padding(triga_compile_options* options, const char* input, size_t axis,
+                                                         double value);
 
 /// Names the next class. Labels given here replace the model's own.
 TRIGA_API triga_status triga_compile_options_add_label(triga_compile_options* options, const char* label);

@@ -136,8 +136,11 @@ class CompileOptions : public detail::Handle<triga_compile_options, triga_compil
  public:
   CompileOptions() : Handle(triga_compile_options_create) {}
 
-  CompileOptions& SetShape(const std::string& input, const std::vector<int64_t>& shape) {
-    return Done(triga_compile_options_set_shape(get(), detail::CString(input), shape.data(), shape.size()));
+  CompileOptions& AddShape(const std::string& input, const std::vector<int64_t>& shape) {
+    return Done(triga_compile_options_add_shape(get(), detail::CString(input), shape.data(), shape.size()));
+  }
+  CompileOptions& SetPadding(const std::string& input, size_t axis, double value) {
+    return Done(triga_compile_options_set_padding(get(), detail::CString(input), axis, value));
   }
   CompileOptions& AddLabel(const std::string& label) {
     return Done(triga_compile_options_add_label(get(), detail::CString(label)));

@@ -3,10 +3,10 @@
 namespace triga::python {
 namespace {
 
-void SetShape(CompileOptions& options, nb::handle input, const nb::list& shape) {
+void AddShape(CompileOptions& options, nb::handle input, const nb::list& shape) {
   std::vector<int64_t> lengths;
   for (const nb::handle length : shape) lengths.push_back(nb::cast<int64_t>(length));
-  options.SetShape(Bytes(input), lengths);
+  options.AddShape(Bytes(input), lengths);
 }
 
 void CompilePaths(const CompileOptions& options, const Options& reading, nb::handle source, nb::handle destination) {
@@ -21,7 +21,9 @@ void CompilePaths(const CompileOptions& options, const Options& reading, nb::han
 void BindCompile(nb::module_& module) {
   nb::class_<CompileOptions> options(module, "CompileOptions");
   options.def(nb::init<>())
-      .def("set_shape", SetShape)
+      .def("add_shape", AddShape)
+      .def("set_padding", [](CompileOptions& self, nb::handle input, size_t axis,
+                             double value) { self.SetPadding(Bytes(input), axis, value); })
       .def("add_label", [](CompileOptions& self, nb::handle label) { self.AddLabel(Bytes(label)); })
       .def("set_metadata",
            [](CompileOptions& self, nb::handle key, nb::handle value) { self.SetMetadata(Bytes(key), Bytes(value)); })

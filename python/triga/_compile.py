@@ -44,10 +44,10 @@ class Preprocessing:
     std: float | Sequence[float] | None = None
 
 
-def _set_shape(options: _native.CompileOptions, name: str, shape: Sequence[int]) -> None:
-    if not isinstance(shape, Iterable) or not all(isinstance(n, Integral) and 0 <= n < 2**63 for n in shape):
+def _add_shape(options: _native.CompileOptions, name: str, shape: object) -> None:
+    if not isinstance(shape, Iterable) or not all(isinstance(n, Integral) and 0 <= int(n) < 2**63 for n in shape):
         raise InvalidArgumentError(f'the shape of "{name}" is {shape!r}, but must be a list of lengths')
-    options.set_shape(name, [int(length) for length in shape])
+    options.add_shape(name, [int(length) for length in shape])
 
 
 def _set_preprocessing(options: _native.CompileOptions, name: str, preprocessing: Preprocessing) -> None:
@@ -76,8 +76,9 @@ def _set_samples(options: _native.CompileOptions, key: str, samples: Samples | N
 def compile(
     source: str | os.PathLike[str],
     destination: str | os.PathLike[str],
-    shapes: Mapping[str, Sequence[int]] | None = None,
+    shapes: Mapping[str, Sequence[int] | Sequence[Sequence[int]]] | None = None,
     *,
+    pad: Mapping[str, Mapping[int, float]] | None = None,
     precision: Literal["int8", "int16", "fp16", "fp32"] | None = None,
     calibration: Samples | None = None,
     validation: Samples | None = None,
@@ -103,7 +104,8 @@ def compile(
     Args:
         source: the model's path.
         destination: the package's. One that ends in .onnx gets an ONNX model.
-        shapes: fixed shapes for dynamic inputs, by name.
+        shapes: by name, a shape that fixes a dynamic input, or several for devices that need fixed ones.
+        pad: by input and axis, the value with which it is lengthened to the next of its shapes.
         precision: int8 if there is anything to calibrate with, and otherwise fp32.
         calibration: typical inputs: a dict of arrays for each sample, or the path of a folder or an input list.
         validation: the same, to judge the result on. By default a tenth of `calibration` is held back.
@@ -127,7 +129,12 @@ def compile(
         raise InvalidArgumentError("labels must be a list of names, not a text or a path")
     options = _native.CompileOptions()
     for name, shape in (shapes or {}).items():
-        _set_shape(options, name, shape)
+        is_list = isinstance(shape, Sequence) and any(isinstance(each, Sequence) for each in shape)
+        for each in shape if is_list else [shape]:
+            _add_shape(options, name, each)
+    for name, axes in (pad or {}).items():
+        for axis, padding in axes.items():
+            options.set_padding(name, axis, padding)
     if preprocessing is not None:
         for name, settings in (preprocessing if isinstance(preprocessing, Mapping) else {"": preprocessing}).items():
             _set_preprocessing(options, name, settings)

@@ -8,6 +8,7 @@
 #include "base/os/processor.h"
 #include "formats/package/graph_codec.h"
 #include "formats/package/package.h"
+#include "runtime/shape_list.h"
 
 namespace triga {
 namespace {
@@ -49,6 +50,10 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
     InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
   }
   const Drivers drivers = OpenDevices(options.devices, options.device_options);
+  const auto needs_fixed_shapes = [](const auto& driver) { return driver->Describe().fixed_shapes; };
+  if (ShapeListOf(loaded.model).size() > 0 && std::ranges::any_of(drivers, needs_fixed_shapes)) {
+    Unsupported("a list of shapes cannot be tuned for a device that needs fixed ones; tune a package of one shape");
+  }
   OptimizeOnce(loaded);
   SessionOptions session = options.session;
   session.cache = Cache::OfUser();

@@ -22,7 +22,7 @@ void ModelArguments::DeclareSource(Arguments& arguments) {
   arguments.Text({"MODEL", "", "A model or a .triga package", /*required=*/true}, path);
   arguments.Repeated({"--shape", "NAME=1x3x224x224", "Fix a dynamic input's shape"}, [this](const std::string& text) {
     const auto [name, shape] = ParseAssignment(text);
-    shapes[name] = ParseShape(shape);
+    shapes[name].push_back(ParseShape(shape));
   });
   arguments.Text({"--signature", "NAME", "The entry point, if the model has several"}, options.signature);
   arguments.Texts({"--custom-ops", "LIBRARY", "A shared library of custom operators"}, custom_op_libraries);
@@ -57,7 +57,9 @@ void ModelArguments::LoadCustomOpLibraries() {
 LoadedModel ModelArguments::Load() {
   LoadCustomOpLibraries();
   LoadedModel loaded = LoadModel(path, LoadOptionsOf(options));
-  for (const auto& [name, shape] : shapes) {
+  for (const auto& [name, given] : shapes) {
+    if (given.size() > 1) throw UsageError(fmt::format("\"{}\" has several shapes, which only compile takes", name));
+    const Shape& shape = given[0];
     FixInputShape(loaded.model, name, shape);
     if (!loaded.digest.empty()) loaded.digest += fmt::format(" {}={}", name, shape);
   }

@@ -31,7 +31,7 @@ struct ModelArguments {
   std::string path;
   OpenOptions options;
   std::vector<std::string> custom_op_libraries;
-  std::map<std::string, Shape> shapes;
+  std::map<std::string, std::vector<Shape>> shapes;
 };
 
 /// The inputs as files are read for them. They borrow from `session`.

@@ -24,6 +24,19 @@ void Annotate(Model& model, const CompileOptions& options) {
   }
 }
 
+/// Returns the rest.
+ShapeList FixSingleShapes(Model& model, const ShapeList& list) {
+  ShapeList rest;
+  for (const auto& [name, input] : list.inputs) {
+    if (input.shapes.size() == 1 && input.padding.empty()) {
+      FixInputShape(model, name, input.shapes[0]);
+    } else {
+      rest.inputs[name] = input;
+    }
+  }
+  return rest;
+}
+
 void WriteText(const std::string& path, std::string_view text) { os::WriteFile(path, std::as_bytes(std::span(text))); }
 
 }  // namespace
@@ -31,10 +44,11 @@ void WriteText(const std::string& path, std::string_view text) { os::WriteFile(p
 CompileResult Compile(Model model, const CompileOptions& options, const quantize::Host& host,
                       const std::string& destination) {
   Annotate(model, options);
-  for (const auto& [name, shape] : options.shapes) FixInputShape(model, name, shape);
+  const ShapeList listed = FixSingleShapes(model, options.shapes);
   for (const auto& [name, settings] : options.preprocessing) AddPreprocessing(model, name, settings);
   InferShapes(model.graph);
   Optimize(model.graph);
+  StoreShapeList(listed, model);
   const bool as_onnx = LowerCase(destination).ends_with(".onnx");
   if (as_onnx) SeparateActivations(model.graph);
   CompileResult result{quantize::QuantizeModel(model, options.quantization, host)};

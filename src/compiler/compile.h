@@ -6,11 +6,13 @@
 #include "compiler/preprocessing.h"
 #include "compiler/quantize/quantize.h"
 #include "ir/model.h"
+#include "runtime/shape_list.h"
 
 namespace triga {
 
 struct CompileOptions {
-  std::map<std::string, Shape> shapes;  ///< For dynamic inputs, by name.
+  /// For dynamic inputs. One with a single shape and no padding is fixed; the others stay dynamic, and are listed.
+  ShapeList shapes;
   /// By the input's name, which may be empty if the model has only one.
   std::map<std::string, Preprocessing> preprocessing;
   std::vector<std::string> labels;              ///< If any, they replace the model's own.

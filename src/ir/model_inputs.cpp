@@ -14,13 +14,17 @@ size_t InputIndex(const Model& model, std::string_view name) {
   return index;
 }
 
-void FixInputShape(Model& model, std::string_view name, const Shape& shape) {
-  const size_t index = InputIndex(model, name);
-  Shape& declared = model.graph[model.graph.inputs[index]].shape;
+void RequireFittingShape(const Model& model, std::string_view name, const Shape& shape) {
+  const Shape& declared = model.graph[model.graph.inputs[InputIndex(model, name)]].shape;
   if (!shape.known() || !Compatible(declared, shape)) {
     InvalidArgument("input \"{}\" has the shape {}, which cannot become {}", name, declared, shape);
   }
-  declared = shape;
+}
+
+void FixInputShape(Model& model, std::string_view name, const Shape& shape) {
+  RequireFittingShape(model, name, shape);
+  const size_t index = InputIndex(model, name);
+  model.graph[model.graph.inputs[index]].shape = shape;
   model.inputs[index].axis_names.clear();
 }
 

@@ -14,7 +14,10 @@ inline constexpr std::string_view kFrameKey = "triga.frame.";
 /// Throws kInvalidArgument, listing the names that there are.
 size_t InputIndex(const Model& model, std::string_view name);
 
-/// Gives an input's unknown lengths the values of `shape`. Throws kInvalidArgument if its known ones differ.
+/// Throws kInvalidArgument unless `shape` is known, and agrees with the input's known lengths.
+void RequireFittingShape(const Model& model, std::string_view name, const Shape& shape);
+
+/// Gives an input's unknown lengths the values of `shape`, which must fit.
 /// The shapes of other tensors are left as they were.
 void FixInputShape(Model& model, std::string_view name, const Shape& shape);
 

@@ -106,6 +106,19 @@ Program::Program(Graph graph, const Environment& environment, const std::string&
   for (const auto& step : steps_) step->Prepare();
 }
 
+Program::Program(const Graph& graph, std::unique_ptr<Step> step) {
+  for (const TensorId input : graph.inputs) step->inputs.push_back(boundary_.AddTensor(graph[input]));
+  for (const TensorId output : graph.outputs) {
+    step->outputs.push_back(boundary_.AddTensor(graph[output]));
+    boundary_.tensors.back().data = {};
+  }
+  boundary_.inputs = step->inputs;
+  boundary_.outputs = step->outputs;
+  steps_.emplace_back(std::move(step))->Prepare();
+  lanes_ = Lanes(boundary_, steps_, false);
+  slots_ = PlanSlots(boundary_, steps_, lanes_);
+}
+
 void Program::Describe(std::vector<PlacedRegion>& regions) const {
   for (const auto& step : steps_) step->Describe(regions);
 }

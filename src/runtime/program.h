@@ -17,6 +17,9 @@ class Program {
   Program(Graph graph, const Environment& environment, const std::string& cache_key,
           const std::optional<Plan>& plan = {});
 
+  /// A program of one step, which has the inputs and outputs of `graph`.
+  Program(const Graph& graph, std::unique_ptr<Step> step);
+
   /// The inputs, the outputs and the tensors that pass between steps. It has no nodes.
   const Graph& boundary() const { return boundary_; }
   const std::vector<std::unique_ptr<Step>>& steps() const { return steps_; }

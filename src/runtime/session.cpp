@@ -7,6 +7,7 @@
 #include "base/os/processor.h"
 #include "runtime/custom_ops.h"
 #include "runtime/program.h"
+#include "runtime/shape_switch.h"
 #include "runtime/support.h"
 
 namespace triga {
@@ -73,7 +74,7 @@ struct Session::Resources {
 Session::Session(Model model, const Drivers& drivers, SessionOptions options)
     : inputs_(DescribePorts(model.graph, model.inputs, model.graph.inputs)),
       outputs_(DescribePorts(model.graph, model.outputs, model.graph.outputs)),
-      metadata_(std::move(model.metadata)),
+      metadata_(model.metadata),
       labels_(std::move(model.labels)),
       states_(std::move(model.states)),
       resources_(std::make_unique<Resources>(std::move(options))) {
@@ -81,8 +82,18 @@ Session::Session(Model model, const Drivers& drivers, SessionOptions options)
   for (const auto& driver : drivers) resources_->devices.push_back({driver, driver->Describe()});
   RequireValidPins(model.graph, resources_->devices, resources_->options.pins);
   const Environment environment{resources_->devices, resources_->options, resources_->threads};
-  program_ = std::make_unique<Program>(std::move(model.graph), environment, resources_->options.cache_key,
-                                       resources_->options.plan);
+  const SessionOptions& chosen = resources_->options;
+  const ShapeList list = ShapeListOf(model);
+  const auto fixed =
+      std::ranges::find_if(resources_->devices, [](const Device& device) { return device.info.fixed_shapes; });
+  if (list.size() == 0 || fixed == resources_->devices.end() || chosen.plan) {
+    program_ = std::make_unique<Program>(std::move(model.graph), environment, chosen.cache_key, chosen.plan);
+    return;
+  }
+  const StepPlan plan{.environment = environment,
+                      .device = static_cast<int>(fixed - resources_->devices.begin()),
+                      .cache_key = chosen.cache_key};
+  program_ = std::make_unique<Program>(model.graph, std::make_unique<ShapeSwitch>(model, list, plan));
 }
 
 Session::~Session() = default;

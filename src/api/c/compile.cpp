@@ -21,11 +21,18 @@ triga_status triga_compile_options_create(triga_compile_options** options) {
 
 void triga_compile_options_destroy(triga_compile_options* options) { delete options; }
 
-triga_status triga_compile_options_set_shape(triga_compile_options* options, const char* input, const int64_t* lengths,
+triga_status triga_compile_options_add_shape(triga_compile_options* options, const char* input, const int64_t* lengths,
                                              size_t rank) {
   return Change(options, [&](CompileOptions& compile) {
-    compile.shapes[Given(input, "input")] =
-        triga::Shape(std::span(rank > 0 ? Given(lengths, "lengths") : lengths, rank));
+    const triga::Shape shape(std::span(rank > 0 ? Given(lengths, "lengths") : lengths, rank));
+    compile.shapes.inputs[Given(input, "input")].shapes.push_back(shape);
+  });
+}
+
+triga_status triga_compile_options_set_padding(triga_compile_options* options, const char* input, size_t axis,
+                                               double value) {
+  return Change(options, [&](CompileOptions& compile) {
+    compile.shapes.inputs[Given(input, "input")].padding[static_cast<int64_t>(axis)] = value;
   });
 }
 

@@ -26,12 +26,14 @@ class CompileCommand : public Command {
                         "Take camera frames. Keys: input, format, size, strided, matrix, fit, fill, order, layout, "
                         "mean, std"},
                        [this](const std::string& text) { AddPreprocessing(text); });
+    arguments.Repeated({"--pad", "NAME:AXIS=VALUE", "Pad an input to the next of its listed shapes"},
+                       [this](const std::string& text) { AddPadding(text); });
     DeclareQuantization(arguments, options_.quantization);
   }
 
   Result Run() override {
     if (!labels_file_.empty()) options_.labels = samples::ReadLabels(labels_file_);
-    options_.shapes = model_.shapes;
+    for (const auto& [name, shapes] : model_.shapes) options_.shapes.inputs[name].shapes = shapes;
     model_.LoadCustomOpLibraries();
     ProgressBar bar;
     options_.quantization.progress = [&](std::string_view activity, size_t done, size_t total) {
@@ -49,6 +51,16 @@ class CompileCommand : public Command {
   }
 
  private:
+  void AddPadding(const std::string& text) {
+    const size_t colon = text.rfind(':');
+    if (colon == std::string::npos) throw UsageError(fmt::format("\"{}\" is not NAME:AXIS=VALUE", text));
+    const auto [axis, value] = ParseAssignment(text.substr(colon + 1));
+    const Shape axes = ParseShape(axis);
+    const std::vector<float> values = ParseNumbers(value);
+    if (axes.rank() != 1 || values.size() != 1) throw UsageError("it takes one axis and one value");
+    options_.shapes.inputs[text.substr(0, colon)].padding[axes[0]] = values[0];
+  }
+
   void AddPreprocessing(std::string_view text) {
     Preprocessing settings;
     for (const std::string_view word : Split(text, ' ')) {
