@@ -83,7 +83,8 @@ TEST(Conv, WinogradWithEachEnding) {
   };
   const Layer layers[] = {{{2, 23, 18, 33}, 49, 1, "winograd 4x4"},
                           {{1, 18, 27, 48}, 65, 0, "winograd 4x4"},
-                          {{1, 13, 14, 150}, 190, 1, "winograd 2x2"}};
+                          {{1, 13, 14, 150}, 190, 1, "winograd"},  // Which tile depends on the vector width.
+                          {{4, 5, 6, 150}, 190, 1, "winograd 2x2"}};
   for (const auto& [input, outputs, pad, kernel] : layers) {
     Case test;
     const TensorId x = test.Input(input);
