@@ -30,6 +30,7 @@ std::pair<std::string, DraftAttributes> TypeAndAttributes(BinaryKind kind, DType
       return {dtype == DType::kBool ? name : "Bitwise" + name, {}};
     case BinaryKind::kShiftLeft:
     case BinaryKind::kShiftRight:
+      if (RangeOf(dtype).lowest < 0) Unsupported("the opset that is written cannot shift {}", dtype);
       return {"BitShift", {{"direction", kind == BinaryKind::kShiftLeft ? "LEFT" : "RIGHT"}}};
     default:  // The rest have ONNX's names.
       return {name, {}};
