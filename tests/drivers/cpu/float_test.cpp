@@ -125,7 +125,7 @@ TEST(Conv, Transposed) {
     const TensorId weights = test.Weights({6, 9, window.kernel[0], window.kernel[1]});
     test.Check(
         {test.Add(ConvTranspose{window, 2, Function::Relu()}, {test.Input({2, 5, 4, 6}), weights, test.Weights({18})}),
-         test.Add(ConvTranspose{window}, {test.Input({1, 3, 1, 6}), weights})},
+         test.Add(ConvTranspose{window, 1, kSilu}, {test.Input({1, 3, 1, 6}), weights})},
         "transposed");
   }
 }

@@ -75,6 +75,26 @@ void LookUp(const uint8_t* table, const uint8_t* in, uint8_t* out, int64_t count
     _mm512_storeu_si512(out + index,
                         _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(even, byte), 0xaaaaaaaaaaaaaaaa, odd, byte));
   }
+#elif HWY_TARGET == HWY_AVX2
+  // A shuffle looks in one row of 16 and gives zero for a negative index. So each half of the table is kept as the
+  // differences between its rows, and an index gathers those up to its own row.
+  constexpr hn::ScalableTag<int8_t> kSigned;
+  const auto row_of = [&](int row) TRIGA_INLINE_LAMBDA { return hn::LoadDup128(kBytes, table + 16 * row); };
+  hn::Vec<decltype(kBytes)> differences[16];
+  for (int row = 0; row < 16; ++row)
+    differences[row] = row % 8 == 0 ? row_of(row) : hn::Xor(row_of(row), row_of(row - 1));
+  for (; index + kByteLanes <= count; index += kByteLanes) {
+    auto lower = hn::BitCast(kSigned, hn::LoadU(kBytes, in + index));
+    auto upper = hn::Xor(lower, hn::Set(kSigned, -128));
+    auto found = hn::Zero(kSigned);
+    TRIGA_UNROLL for (int row = 0; row < 8; ++row) {
+      found = hn::Xor3(found, hn::TableLookupBytesOr0(differences[row], lower),
+                       hn::TableLookupBytesOr0(differences[row + 8], upper));
+      lower = hn::SaturatedSub(lower, hn::Set(kSigned, 16));
+      upper = hn::SaturatedSub(upper, hn::Set(kSigned, 16));
+    }
+    hn::StoreU(hn::BitCast(kBytes, found), kBytes, out + index);
+  }
 #endif
   for (; index < count; ++index) out[index] = table[in[index]];
 }

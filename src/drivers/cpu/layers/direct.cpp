@@ -167,7 +167,21 @@ class DirectConvTranspose final : public WeightedLayer {
                             whole.x.stride * dense.pixel_step, whole.y.stride * dense.line_step, dense.image_step};
       if (geometry.output_pixels() > 0) sweeps.emplace_back(filter, geometry, grid, binding);
     }
-    return RunSweeps(std::move(sweeps), input_, binding, ending);
+    const FloatEnding rest(binding.kernels, ending);
+    if (binding[input_].dtype != DType::kFloat32 || !rest.has_rest() || ending.residual != kNone) {
+      return RunSweeps(std::move(sweeps), input_, binding, ending);
+    }
+    // A phase's outputs lie apart, often one to a pixel, so the activation waits until they fill whole vectors.
+    Work work = RunSweeps(std::move(sweeps), input_, binding, {ending.out});
+    const Partition lines =
+        Partition::AmongThreads(whole.images * whole.y.output, static_cast<double>(dense.line_step), binding.threads);
+    work.run = [=, sum = std::move(work.run)](const Frame& frame) {
+      sum(frame);
+      ForEach(frame, lines, [&](int64_t line, int) {
+        rest.Finish({frame.At<float>(ending.out) + line * dense.line_step}, nullptr, {1, dense.line_step});
+      });
+    };
+    return work;
   }
 
  private:
