@@ -70,7 +70,8 @@ def check(unit: Unit) -> bool:
         entry = {"directory": folder, "file": str(unit.file), "arguments": unit.arguments}
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
         command = [CLANG_TIDY, "-p", folder, f"--config-file={CHECKS}", "--quiet", str(unit.file)]
-        command.append("--extra-arg=-Wno-unknown-warning-option")
+        # The flags are GCC's, and its std::stable_sort calls a function that only Clang reports as deprecated.
+        command += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, end="", flush=True)

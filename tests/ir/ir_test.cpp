@@ -210,6 +210,22 @@ class RandomCalls {
   Array MakeOperand(DType dtype, int64_t rank) {
     Shape shape;
     while (shape.rank() < rank) shape.push_back(Pick({0, 1, 1, 2, 2, 2, 2, 4}));
+    return MakeOperand(dtype, shape);
+  }
+
+  /// Operands of the right types and shapes, for the operators that chance would never satisfy. Otherwise none.
+  std::vector<Array> MakeFittingOperands(std::string_view name) {
+    std::vector<Array> operands;
+    if (name == "ReadFrame") operands.push_back(MakeOperand(DType::kUint8, Shape{Pick({1, 2}), Pick({1, 4}), 3}));
+    if (name == "RoiAlign") {
+      operands.push_back(MakeOperand(DType::kFloat32, Shape{2, Pick({1, 2}), 4, 2}));
+      operands.push_back(MakeOperand(DType::kFloat32, Shape{1, 4}));
+      operands.push_back(MakeOperand(kInt64, Shape{1}));
+    }
+    return operands;
+  }
+
+  Array MakeOperand(DType dtype, const Shape& shape) {
     Ints values(shape.elements());
     for (int64_t& value : values) value = Pick({0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, -1, -1, -2, INT64_MIN, INT64_MAX});
     Array operand(dtype, shape);
@@ -240,13 +256,15 @@ TEST(Operators, RunOrRefuseAnyOperandsAndNeverClaimTooMuch) {
       const int64_t count = std::min<int64_t>(traits->most_inputs, traits->required_inputs + random.Pick({0, 0, 1, 2}));
       Graph graph;
       Builder builder(graph);
-      std::vector<Array> arrays;
-      std::vector<TensorView> inputs;
-      for (int index = 0; index < count; ++index) {
+      std::vector<Array> arrays = attempt % 2 ? random.MakeFittingOperands(traits->name) : std::vector<Array>();
+      for (size_t index = arrays.size(); index < count; ++index) {
         const bool is_list = IsShapeOperand(op, index) || random.Pick({0, 0, 0, 1});
         arrays.push_back(
             random.MakeOperand(is_list ? kInt64 : dtype, is_list ? 1 : random.Pick({rank, rank, rank, rank - 1})));
-        inputs.push_back(arrays.back().view());
+      }
+      std::vector<TensorView> inputs;
+      for (const Array& array : arrays) {
+        inputs.push_back(array.view());
         builder.Input("", inputs.back().dtype, inputs.back().shape);
       }
       TensorView exact;
