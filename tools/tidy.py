@@ -71,7 +71,8 @@ def check(unit: Unit) -> bool:
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
         command = [CLANG_TIDY, "-p", folder, f"--config-file={CHECKS}", "--quiet", str(unit.file)]
         # The flags are GCC's, and its std::stable_sort calls a function that only Clang reports as deprecated.
-        command += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+        silenced = ("unknown-warning-option", "ignored-optimization-argument", "deprecated-declarations")
+        command += [f"--extra-arg=-Wno-{warning}" for warning in silenced]
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, end="", flush=True)

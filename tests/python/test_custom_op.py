@@ -1,10 +1,8 @@
-import subprocess
-
 import numpy as np
 import pytest
 
 import triga
-from support import ROOT, open_model, parse_model, run_triga, save_model
+from support import BUILD, open_model, parse_model, run_triga, save_model
 
 SMOOTH_TWICE = parse_model(
     """g (float[n] x) => (float[n] y) {
@@ -32,12 +30,8 @@ class MovingAverage(triga.CustomOp):
 
 
 @pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    path = tmp_path_factory.mktemp("custom") / "moving_average.so"
-    source = ROOT / "examples" / "custom_op" / "moving_average.c"
-    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}"]
-    subprocess.run(["cc", *flags, source, "-o", path], check=True)
-    return path
+def library():
+    return BUILD / "lib" / "libmoving_average.so"
 
 
 @pytest.mark.parametrize("language", ["python", "c"])

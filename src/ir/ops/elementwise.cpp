@@ -1,6 +1,7 @@
 #include "ir/ops/elementwise.h"
 
 #include <algorithm>
+#include <functional>
 #include <numbers>
 
 #include "ir/ops/arithmetic.h"
@@ -117,7 +118,7 @@ void Combine(BinaryKind kind, const Pairs<T>& pairs) {
     case BinaryKind::kFmod:
       return pairs.Apply([](T a, T b) { return Remainder(a, b); });
     case BinaryKind::kPRelu:
-      return pairs.Apply([](T a, T b) { return a > 0 || a == 0 ? a : Multiply(a, b); });
+      return pairs.Apply([](T a, T b) { return std::greater_equal<T>()(a, 0) ? a : Multiply(a, b); });
     default:
       if constexpr (std::is_integral_v<T>) CombineBits(kind, pairs);
   }

@@ -81,7 +81,8 @@ int64_t RangeLength(Operands in) {
   double length = 0;
   if constexpr (std::is_integral_v<T>) {
     const uint64_t distance = rises ? Subtract(limit, start) : Subtract(start, limit);
-    length = static_cast<double>((distance - 1) / static_cast<uint64_t>(rises ? step : Subtract(T{0}, step))) + 1;
+    const uint64_t whole_steps = (distance - 1) / static_cast<uint64_t>(rises ? step : Subtract(T{0}, step));
+    length = static_cast<double>(whole_steps) + 1;
   } else {
     length = std::ceil(static_cast<double>(limit - start) / step);
   }
