@@ -10,6 +10,7 @@ constexpr int64_t kResidentWeightBytes = 512 << 10;
 constexpr int64_t kShortBandRows = 96;
 /// Larger weights stream from memory once for each band, so a band is as tall as keeps its input in L2.
 constexpr int64_t kTallBandBytes = 512 << 10;
+constexpr int64_t kLeastStagedBandBytes = 192 << 10;
 
 bool StaysInside(const WindowAxis& axis) {
   return axis.before <= 0 && Reach(axis, axis.output) - axis.before <= axis.input;
@@ -63,9 +64,12 @@ void Sweep::Divide(const Binding& binding) {
   const Product& product = first_product();
   const int64_t line_bytes = std::max<int64_t>(1, y.stride * line_step_ * product.staged_size());
   const auto weight_bytes = static_cast<int64_t>(product.weight_bytes());
+  // A staged band takes memory in every thread, so it is only as tall as the size of the weights warrants.
+  const int64_t band_bytes =
+      staged_ ? std::clamp(weight_bytes / 4, kLeastStagedBandBytes, kTallBandBytes) : kTallBandBytes;
+  const int64_t tall_band = band_bytes / line_bytes;
   const int64_t short_band = std::max(CeilDiv(kShortBandRows, x.output), staged_ ? 2 * Reach(y, 1) / y.stride : 1);
-  bands_ =
-      Partition::OfAtMost(y.output, weight_bytes <= kResidentWeightBytes ? short_band : kTallBandBytes / line_bytes);
+  bands_ = Partition::OfAtMost(y.output, weight_bytes <= kResidentWeightBytes ? short_band : tall_band);
   panels_ = {product.panels().count(), 1};
 
   // Threads share out whichever operand is the larger, so that each reads only its part of it.
@@ -75,7 +79,7 @@ void Sweep::Divide(const Binding& binding) {
   if (threads == 1 || images * std::ssize(filter_->groups) >= 4 * threads) return;
   const bool panels_divide = panels_.total % threads == 0 || panels_.total >= 4 * threads;
   if (y.output < threads || (panels_divide && weight_bytes > y.output * line_bytes)) {
-    if (weight_bytes <= kResidentWeightBytes) bands_ = Partition::OfAtMost(y.output, kTallBandBytes / line_bytes);
+    if (weight_bytes <= kResidentWeightBytes) bands_ = Partition::OfAtMost(y.output, tall_band);
     panels_.parts = std::min<int64_t>(panels_.total, staged_ ? threads : 4 * threads);
     if (panels_.total < 16 * threads && panels_.total % panels_.parts != 0) panels_.parts = panels_.total;
   } else {
