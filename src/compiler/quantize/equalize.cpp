@@ -15,11 +15,15 @@ namespace {
 
 /// How much of the channels' unevenness moves out of the activations. A dense reader's weights take it on, while a
 /// depthwise reader's scales absorb it for nothing; what is left is headroom for values that calibration did not see.
-constexpr float kDenseStrength = 0.5f;
+constexpr float kDenseStrength = 0.45f;
 constexpr float kDepthwiseStrength = 0.75f;
 
 /// A channel below this share of its tensor's range, or of its readers' weights, is treated as if it had that much.
 constexpr float kSmallestShare = 1.0f / 256;
+
+/// A few values say little about a channel's range, so its share counts as at least this over the root of their number.
+/// It matters after global pooling, which leaves one value for each sample.
+constexpr float kShareOfOneValue = 2;
 
 /// Whether function(g * x) = g * function(x) for any positive g, at least below a ceiling such as ReLU6's.
 bool Scales(const Function& function) {
@@ -126,8 +130,9 @@ std::vector<float> ActivationShares(const Group& group, const Statistics& statis
     if (found == statistics.end()) continue;
     const Range range = found->second.range();
     const float whole = std::max(-range.low, range.high);
+    const float least = std::min(1.0f, kShareOfOneValue / std::sqrt(static_cast<float>(found->second.cells())));
     for (int64_t channel = 0; whole > 0 && channel < channels; ++channel) {
-      shares[channel] = std::max(shares[channel], found->second.magnitude(channel) / whole);
+      shares[channel] = std::max({shares[channel], found->second.magnitude(channel) / whole, least});
     }
   }
   return shares;

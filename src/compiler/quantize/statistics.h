@@ -28,6 +28,8 @@ class ChannelStatistics {
   void Scale(std::span<const float> gains);
 
   int64_t channels() const { return std::ssize(channels_); }
+  /// How many values each channel has had.
+  double cells() const { return cells_; }
   Range range() const;
   float magnitude(int64_t channel) const { return std::max(-channels_[channel].low, channels_[channel].high); }
   double mean(int64_t channel) const { return cells_ == 0 ? 0 : channels_[channel].sum / cells_; }

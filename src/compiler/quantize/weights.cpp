@@ -45,6 +45,37 @@ Quantization GivenScales(const WeightedLayer& layer, const std::vector<Encoding>
   return quantization;
 }
 
+/// Rounds the taps of one kernel to multiples of `step` so that their errors nearly cancel, by sending those closest to
+/// halfway the other way. Neighbouring cells of a picture are alike, so the error of the sum is the one that matters.
+void RoundKernel(std::span<float> taps, float step, std::vector<float>& errors) {
+  errors.clear();
+  float total = 0;
+  for (float& tap : taps) {
+    const float code = std::rint(tap / step);
+    total += errors.emplace_back(code - tap / step);
+    tap = code * step;
+  }
+  while (std::fabs(total) > 0.5f) {
+    const auto worst =
+        total > 0 ? std::max_element(errors.begin(), errors.end()) : std::min_element(errors.begin(), errors.end());
+    const float change = total > 0 ? -1 : 1;
+    float& tap = taps[worst - errors.begin()];
+    tap = std::clamp(tap + change * step, -kLargestCode * step, kLargestCode * step);
+    *worst += change;
+    total += change;
+  }
+}
+
+/// The weights of a convolution, each already a multiple of its filter's scale.
+std::vector<float> RoundedByKernel(std::vector<float> weights, const Shape& shape, const std::vector<float>& scales) {
+  const int64_t taps = shape.Product(2, shape.rank());
+  std::vector<float> errors;
+  for (int64_t kernel = 0; taps > 1 && kernel < shape[0] * shape[1]; ++kernel) {
+    RoundKernel(std::span(weights).subspan(kernel * taps, taps), scales[kernel / shape[1]], errors);
+  }
+  return weights;
+}
+
 /// Takes out of `bias` what rounding the weights adds to each output on average.
 void CorrectBias(const WeightedLayer& layer, std::span<const float> exact, std::span<const float> rounded,
                  const ChannelStatistics& input, std::vector<float>& bias) {
@@ -87,7 +118,9 @@ void QuantizeWeights(Graph& graph, Node& node, const Calibration& calibration, c
   weights.dtype = DType::kInt8;
   weights.quantization = std::make_shared<const Quantization>(given ? GivenScales(layer, *given, weights.name)
                                                                     : ChooseScales(layer, exact, bias, bias_step));
-  const TensorId rounded = node.inputs[WeightedLayer::kWeights] = AddConstant(graph, weights, exact);
+  const bool by_kernel = node.op.Is<Conv>() && !given;
+  const TensorId rounded = node.inputs[WeightedLayer::kWeights] = AddConstant(
+      graph, weights, by_kernel ? RoundedByKernel(exact, weights.shape, weights.quantization->scales) : exact);
 
   // Each output of a transposed convolution sees only some of the weights, so no one shift is right for it.
   const ChannelStatistics* statistics = calibration.StatisticsOf(node.inputs[WeightedLayer::kInput]);

@@ -117,6 +117,17 @@ def test_bias_correction_removes_the_mean_error(tmp_path):
     assert mean_error(True) < mean_error(False) / 10
 
 
+def test_the_rounding_errors_of_a_kernel_cancel_on_a_flat_picture(tmp_path):
+    weights = random_array(64, 1, 5, 5)
+    model = parse_model("g (float[1, 1, 5, 5] x) => (float[1, 64, 1, 1] y) { y = Conv(x, w) }", w=weights)
+    flat = [{"x": np.ones((1, 1, 5, 5), np.float32)}]
+    compiled = Compiled(
+        model, tmp_path, calibration=[*flat, {"x": 0 * flat[0]["x"]}], ranges="minmax", correct_bias=False
+    )
+    expected, actual = compiled.outputs(flat)
+    assert np.all(np.abs(actual - expected).ravel() <= 0.51 * np.array(compiled.tensor("w").scale))
+
+
 def with_one_coarse_layer():
     """The second layer's weights on all but one channel are lost beside those on that one, which is always 0."""
     second = random_array(8, 8, seed=2)

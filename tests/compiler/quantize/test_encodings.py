@@ -50,15 +50,20 @@ def test_snpe_codes(tmp_path):
     assert codes.tolist() == [0, 89, 200, 255]
 
 
-def test_saved_encodings_give_the_same_model_without_samples(tmp_path):
+def test_saved_encodings_are_read_back_without_samples(tmp_path):
     file = tmp_path / "encodings.json"
-    first = Compiled(chain(), tmp_path, calibration=samples(), correct_bias=False, save_encodings=file)
+    first = Compiled(chain(), tmp_path, calibration=samples(), save_encodings=file)
     saved = json.loads(file.read_text())
     assert set(saved["activation_encodings"]) == {"x", "hidden", "late"}
     assert [entry["offset"] for entry in saved["param_encodings"]["w1"]] == [-128] * 8
     second = Compiled(chain(), tmp_path, "second.triga", encodings=file)
     assert second.report.notes == []
-    np.testing.assert_array_equal(first.outputs(samples(2))[1], second.outputs(samples(2))[1])
+    for name in ("x", "hidden", "late", "w1", "w2", "w3"):
+        assert (second.tensor(name).scale, second.tensor(name).offset) == (
+            first.tensor(name).scale,
+            first.tensor(name).offset,
+        )
+    assert second.error() < 0.04
 
 
 def compile_with(folder, content, **options):
