@@ -68,6 +68,13 @@ def test_fp16_halves_the_weights_unless_they_would_overflow(tmp_path, name):
     assert Compiled(huge, tmp_path, name, precision="fp16").error((1, 4)) < 1e-6
 
 
+def test_fp16_weights_in_an_onnx_model_run_in_onnx_runtime(tmp_path):
+    compiled = Compiled(branching(), tmp_path, "model.onnx", precision="fp16")
+    (inputs,) = samples(1)
+    expected, actual = (run_onnxruntime(path, inputs)["y"] for path in (compiled.source, compiled.path))
+    np.testing.assert_allclose(actual, expected, atol=5e-3)
+
+
 def test_equalization_rescues_uneven_channels(tmp_path):
     even = Compiled(chain(), tmp_path, calibration=samples()).error()
     compiled = Compiled(chain(UNEVEN), tmp_path, calibration=samples())

@@ -23,6 +23,8 @@ bool Interchangeable(const Shape& shape, const Order& a, const Order& b) {
 void Emitter::EmitNodes() {
   for (const Node& node : graph_.nodes) {
     node_name_ = node.origins.empty() ? std::string(node.op.name()) : node.origins.front().name;
+    computes_in_float32_ =
+        node.op.traits().reads == Reads::kValues && RealType(graph_[node.outputs[0]]) == DType::kFloat32;
     try {
       const bool emitted = EmitLayer(*this, node) || EmitArithmetic(*this, node) || EmitMovement(*this, node) ||
                            EmitControlFlow(*this, node);
@@ -63,6 +65,7 @@ Ref Emitter::Stored(TensorId id, const Order& order) {
 
 Ref Emitter::Real(TensorId id, const Order& order) {
   const Ref stored = Stored(id, order);
+  if (id != kNone && graph_[id].dtype == DType::kFloat16 && computes_in_float32_) return Cast(stored, DType::kFloat32);
   return id != kNone && graph_[id].quantization ? Convert("DequantizeLinear", stored, graph_[id], order) : stored;
 }
 

@@ -72,6 +72,7 @@ class Emitter {
   const Graph& graph_;
   Draft draft_;
   std::string node_name_;
+  bool computes_in_float32_ = false;     ///< Of the same node, whose float16 weights ONNX then needs cast.
   std::vector<std::vector<Held>> held_;  ///< By TensorId: as it was produced, and then in other orders.
   std::map<std::pair<const Quantization*, DType>, Refs> parameters_;  ///< The scale and zero point of each.
 };
