@@ -80,6 +80,7 @@ bench: needs-test build suite
 	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
 	$(BUILD)/bin/placement $(SUITE)/resnet50.onnx
+	$(BUILD)/bin/pipelining
 
 check-trained: needs-test build build/exporter/installed
 	$(if $(and $(PICTURE),$(SOUND)),,$(error give PICTURE=a.jpg and SOUND=speech.wav))

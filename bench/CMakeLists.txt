@@ -13,6 +13,10 @@ add_executable(isolation_overhead isolation_overhead.cpp)
 target_link_libraries(isolation_overhead PRIVATE triga_api)
 add_dependencies(isolation_overhead trigad triga_driver_example)
 
+add_executable(pipelining pipelining.cpp)
+target_include_directories(pipelining PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(pipelining PRIVATE triga_api)
+
 if(TRIGA_WITH_COMPILER)
   add_executable(placement placement.cpp)
   target_include_directories(placement PRIVATE ${PROJECT_SOURCE_DIR}/tests)

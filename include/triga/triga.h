@@ -17,6 +17,7 @@
 #include "triga/custom_op.h"
 #include "triga/devices.h"
 #include "triga/options.h"
+#include "triga/pipeline.h"
 #include "triga/quantize.h"
 #include "triga/request.h"
 #include "triga/session.h"

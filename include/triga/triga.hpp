@@ -349,6 +349,31 @@ class Request : public detail::Handle<triga_request, triga_request_destroy> {
   }
 };
 
+class Pipeline : public detail::Handle<triga_pipeline, triga_pipeline_destroy> {
+ public:
+  explicit Pipeline(const Session& session, int depth = 0) : Handle(triga_pipeline_create, session.get(), depth) {}
+
+  size_t depth() const { return triga_pipeline_depth(get()); }
+  size_t pending() const { return triga_pipeline_pending(get()); }
+
+  void Submit(const std::vector<Tensor>& inputs) { Check(triga_pipeline_submit(get(), inputs.data(), inputs.size())); }
+  bool Wait(double seconds) {
+    bool ended = false;
+    Check(triga_pipeline_wait(get(), seconds, &ended));
+    return ended;
+  }
+  Pipeline& Take() {
+    Check(triga_pipeline_take(get()));
+    return *this;
+  }
+  Tensor Output(size_t index) const {
+    Tensor tensor;
+    Check(triga_pipeline_output(get(), index, &tensor));
+    return tensor;
+  }
+  void Cancel() const { triga_pipeline_cancel(get()); }
+};
+
 }  // namespace v1
 }  // namespace triga
 

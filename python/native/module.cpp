@@ -87,6 +87,7 @@ NB_MODULE(_native, module) {
   BindTune(module);
   BindSession(module);
   BindRequest(module);
+  BindPipeline(module);
 }
 
 }  // namespace triga::python

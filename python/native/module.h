@@ -32,5 +32,6 @@ void BindQuantization(nb::class_<CompileOptions>& options);
 void BindTune(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindRequest(nb::module_& module);
+void BindPipeline(nb::module_& module);
 
 }  // namespace triga::python

@@ -3,7 +3,7 @@
 import copy
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -51,6 +51,23 @@ def _tensor_info(name: str, dtype: str, lengths: Sequence[int] | None, axis_name
         return TensorInfo(name, np.dtype(dtype), None)
     axes = zip(lengths, axis_names, strict=True)
     return TensorInfo(name, np.dtype(dtype), [length if length >= 0 else axis or "?" for length, axis in axes])
+
+
+def _results_in_order(
+    pipeline: _native.Pipeline, inputs: Iterator[dict[str, ArrayLike]]
+) -> Iterator[dict[str, NDArray[Any]]]:
+    failure = None
+    while failure is None:
+        if pipeline.pending() == pipeline.depth():
+            yield pipeline.take()
+        try:
+            pipeline.submit(next(inputs))
+        except Exception as error:
+            failure = error
+    while pipeline.pending():
+        yield pipeline.take()
+    if not isinstance(failure, StopIteration):
+        raise failure
 
 
 class Session:
@@ -102,7 +119,7 @@ class Session:
         self._bindings: dict[str, tuple[str, NDArray[Any]]] = {}
         self._own = _native.Request(self._session)  # Has the state, and is used under the lock.
         self._idle: list[_native.Request] = []  # For runs that find the lock taken.
-        self._requests = [self._own]
+        self._requests: list[_native.Request | _native.Pipeline] = [self._own]
 
     @property
     def inputs(self) -> list[TensorInfo]:
@@ -156,9 +173,28 @@ class Session:
         finally:
             self._idle.append(request)
 
+    def run_many(
+        self, inputs: Iterable[Mapping[str, ArrayLike]], *, depth: int = 0
+    ) -> Iterator[dict[str, NDArray[Any]]]:
+        """The outputs of each of `inputs` in order, with up to `depth` runs under way at once on the devices.
+
+        A depth of 0 is enough to keep every device busy. Inputs are copied as they are drawn, and an error is raised
+        after the results that come before it. A session with state runs one at a time.
+        """
+        if self._stateful:
+            yield from map(self.run, inputs)
+            return
+        pipeline = _native.Pipeline(self._session, depth)
+        self._requests.append(pipeline)
+        try:
+            yield from _results_in_order(pipeline, map(self._as_dict, inputs))
+        finally:
+            self._requests.remove(pipeline)
+            pipeline.cancel()
+
     def cancel(self) -> None:
         """Ends the runs that are in progress on other threads, which raise CancelledError."""
-        for request in self._requests:
+        for request in self._requests.copy():
             request.cancel()
 
     def profile(self, inputs: Mapping[str, ArrayLike]) -> list[KernelTime]:

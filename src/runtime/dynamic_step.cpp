@@ -28,8 +28,9 @@ class NodeRunner : public StepRunner {
     Evaluate(frame, operands_);
     if (profile == nullptr) return;
     const Node& node = step_.node();
-    profile->push_back({{.kernel = std::string(node.op.name()), .origins = node.origins, .seconds = Now() - start},
-                        step_.device().info.name});
+    const double end = Now();
+    const KernelTime time{.kernel = std::string(node.op.name()), .origins = node.origins, .seconds = end - start};
+    profile->push_back({time, step_.device().info.name, start, end});
   }
 
  protected:

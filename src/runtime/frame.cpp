@@ -52,6 +52,7 @@ void Frame::RunLanes() {
     profile.clear();
     workspace.resets = workspace_.resets;
     workspace.cancellation = workspace_.cancellation;
+    workspace.ticket = workspace_.ticket;
     workspace.profile = workspace_.profile ? &profile : nullptr;
   }
   lane_runner_->Run([&](int step) {

@@ -18,6 +18,7 @@ struct Workspace {
   // Of the run in progress:
   const Cancellation* cancellation = nullptr;
   std::vector<ProfileEntry>* profile = nullptr;
+  DeviceTurns::Ticket ticket;
 };
 
 /// A tensor in a run.

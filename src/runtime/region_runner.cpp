@@ -31,6 +31,7 @@ class RegionRunner final : public StepRunner {
 
   /// False if the device failed, and the route is now the fallback.
   bool TryDevice(Frame& frame, Workspace& workspace) {
+    const DeviceTurns::Turn turn(workspace.ticket, region_.device());
     const double start = region_.device().host() ? 0 : Now();
     try {
       RunOnDevice(frame, workspace);
@@ -74,15 +75,19 @@ class RegionRunner final : public StepRunner {
   void RunProfiled(BoundRegion& bound, RunContext context, std::vector<ProfileEntry>& profile) const {
     std::vector<KernelTime> kernels;
     context.profile = &kernels;
-    const double start = Now();
+    double start = Now();
     bound.Run(context);
+    const double end = Now();
     if (kernels.empty()) {
-      KernelTime& whole = kernels.emplace_back(KernelTime{.kernel = kWholeRegion, .seconds = Now() - start});
+      KernelTime& whole = kernels.emplace_back(KernelTime{.kernel = kWholeRegion, .seconds = end - start});
       for (const PlacedRegion& part : region_.plan().report) {
         whole.origins.insert(whole.origins.end(), part.nodes.begin(), part.nodes.end());
       }
     }
-    for (KernelTime& kernel : kernels) profile.push_back({std::move(kernel), region_.device().info.name});
+    for (KernelTime& kernel : kernels) {
+      profile.push_back({std::move(kernel), region_.device().info.name, start, end});
+      start = std::min(start + profile.back().seconds, end);
+    }
   }
 
   void RunFallback(Frame& frame, Workspace& workspace) {

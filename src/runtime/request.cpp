@@ -171,6 +171,7 @@ std::span<const TensorView> Request::Run(const RunOptions& options) {
   self_->outputs = {};
   self_->workspace.cancellation = options.cancellation ? options.cancellation : &self_->never_cancelled;
   self_->workspace.profile = options.profile;
+  self_->workspace.ticket = options.ticket;
   self_->PassInputs();
   self_->RequireSeparateOutputs();
   const std::span<const TensorView> results = self_->frame.Run();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/device_turns.h"
 #include "runtime/session.h"
 
 namespace triga {
@@ -12,14 +13,18 @@ namespace triga {
 /// The kernel's name in the profile of a driver that reports none.
 inline constexpr const char* kWholeRegion = "region";
 
-/// A kernel's time, and the device that it ran on.
+/// A kernel's time, and where and when it ran. Drivers report only how long each kernel took, so those of one call
+/// are laid end to end from the start of that call.
 struct ProfileEntry : KernelTime {
   std::string device;
+  double start = 0;     ///< On the clock of Now().
+  double call_end = 0;  ///< When the driver's call that it was part of returned.
 };
 
 struct RunOptions {
   const Cancellation* cancellation = nullptr;
   std::vector<ProfileEntry>* profile = nullptr;  ///< If set, the run appends to it.
+  DeviceTurns::Ticket ticket;                    ///< For a run that takes turns on its devices with others.
 };
 
 /// The working memory of the runs so far, without weights, inputs and outputs.

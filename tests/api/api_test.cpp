@@ -60,6 +60,34 @@ TEST_F(Accumulator, RunsAfterItsSessionIsClosed) {
   EXPECT_EQ(FloatsOf(orphan.SetInput(0, Vector(x)).SetInput(1, Vector(total)).Run().Output(2)), Floats({33, 66}));
 }
 
+TEST_F(Accumulator, RunsInAPipelineAfterItsSessionIsClosed) {
+  Pipeline pipeline(Session(packages::Accumulator(), OnCpu()), 2);
+  pipeline.Submit({Vector(x), Vector(total)});
+  pipeline.Submit({Vector(total), Vector(total)});
+  EXPECT_EQ(pipeline.pending(), pipeline.depth());
+  EXPECT_TRUE(pipeline.Wait(1e300));
+  EXPECT_EQ(FloatsOf(pipeline.Take().Output(0)), Floats({11, 22}));
+  EXPECT_EQ(Refusal([&] { pipeline.Output(3); }), "there is no output 3; the model has 3");
+  EXPECT_EQ(FloatsOf(pipeline.Take().Output(0)), Floats({20, 40}));
+  pipeline.Submit({Vector(x), Vector(x)});
+  EXPECT_NE(Refusal([&] { pipeline.Output(0); }), "no error");
+  EXPECT_EQ(triga_pipeline_submit(pipeline.get(), nullptr, 2), TRIGA_INVALID_ARGUMENT);
+  EXPECT_EQ(triga_pipeline_take(nullptr), TRIGA_INVALID_ARGUMENT);
+}
+
+TEST(Pipeline, CancelsEndlessRunsAndDoesSoWhenDestroyed) {
+  const int64_t endless = INT64_MAX;
+  const int64_t three = 3;
+  Pipeline pipeline(Session(packages::Counter(), OnCpu()));
+  pipeline.Submit({MakeTensor(&endless, 1, {})});
+  EXPECT_FALSE(pipeline.Wait(0));
+  pipeline.Cancel();
+  EXPECT_EQ(FailureOf(TRIGA_CANCELLED, [&] { pipeline.Take(); }), "the run was cancelled");
+  pipeline.Submit({MakeTensor(&three, 1, {})});
+  pipeline.Submit({MakeTensor(&endless, 1, {})});
+  EXPECT_EQ(*DataOf<int64_t>(pipeline.Take().Output(0)), 3);
+}
+
 TEST_F(Accumulator, AllocatesNothingInASteadyRun) {
   const Floats large = {500, -500};
   const Tensor inputs[] = {Vector(x), Vector(large)};

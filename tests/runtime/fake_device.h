@@ -16,7 +16,9 @@ class FakeDevice final : public Driver {
 
   explicit FakeDevice(std::string name = "fake") : name_(std::move(name)) {}
 
-  DeviceInfo Describe() const override { return {.name = name_, .kind = DeviceKind::kNpu, .version = version}; }
+  DeviceInfo Describe() const override {
+    return {.name = name_, .kind = DeviceKind::kNpu, .version = version, .concurrency = concurrency};
+  }
 
   std::vector<std::string> Refusals(const Graph& graph) const override {
     Enter(kRefusals);
@@ -43,6 +45,7 @@ class FakeDevice final : public Driver {
   std::atomic<Call> failing = kNever;
   bool rejects_saved = false;
   std::string version = "1";
+  int concurrency = 0;
   mutable std::atomic<int> calls[kNever] = {};
   mutable int restored = 0;
 

@@ -7,37 +7,15 @@
 #include <thread>
 
 #include "api/devices.h"
-#include "ir/expression.h"
 #include "ir/interpreter.h"
 #include "ir/ops/search.h"
 #include "runtime/binding_cache.h"
 #include "runtime/fake_device.h"
+#include "runtime/formula_model.h"
 #include "runtime/request.h"
 
 namespace triga {
 namespace {
-
-using Floats = std::vector<float>;
-using Formula = std::function<std::vector<Expr>(Expr x)>;
-
-/// A model of one input, a float32 vector of any length. Nodes are named n0, n1, ...
-Model ModelOf(const Formula& formula) {
-  Model model{.inputs = {{"x"}}};
-  Builder builder(model.graph);
-  for (const Expr output : formula({builder, builder.Input("x", DType::kFloat32, {kUnknown})})) {
-    model.outputs.push_back({fmt::format("y{}", model.outputs.size())});
-    model.graph.outputs.push_back(output.id());
-  }
-  for (size_t index = 0; index < model.graph.nodes.size(); ++index) {
-    Node& node = model.graph.nodes[index];
-    node.origins = {{std::string(node.op.name()), fmt::format("n{}", index)}};
-  }
-  return model;
-}
-
-TensorView Vector(const Floats& values) {
-  return {DType::kFloat32, {std::ssize(values)}, const_cast<float*>(values.data())};
-}
 
 Floats RunOn(Request& request, const Floats& x) { return ToFloats(request.Run(std::vector{Vector(x)})[0]); }
 
@@ -60,10 +38,6 @@ std::string FailureOf(ErrorCode code, const std::function<void()>& action) {
   }
   return "no error";
 }
-
-Expr Abs(Expr x) { return x.Map(FunctionKind::kAbs); }
-bool IsUnary(const Node& node) { return node.op.Is<Unary>(); }
-std::vector<Expr> Sandwich(Expr x) { return {Abs(x * 2) + 1}; }
 
 class SessionTest : public testing::Test {
  protected:

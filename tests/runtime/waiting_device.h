@@ -10,11 +10,11 @@
 
 namespace triga {
 
-/// Models an accelerator by waiting, one run at a time, for as long as `node_seconds` says, with the CPU left free.
-/// A binding computes on its first run and repeats those results after, so its inputs must stay the same.
+/// Models an accelerator by waiting, one run at a time on each core, for as long as `node_seconds` says, with the CPU
+/// left free. A binding computes on its first run and repeats those results after, so its inputs must stay the same.
 class WaitingDevice final : public Driver {
  public:
-  DeviceInfo Describe() const override { return {.name = name, .kind = DeviceKind::kNpu, .concurrency = 1}; }
+  DeviceInfo Describe() const override { return {.name = name, .kind = DeviceKind::kNpu, .concurrency = cores}; }
 
   std::vector<std::string> Refusals(const Graph& graph) const override {
     std::vector<std::string> refusals;
@@ -28,6 +28,7 @@ class WaitingDevice final : public Driver {
   }
 
   std::string name = "waiting";
+  int cores = 1;
   double call_seconds = 0;
   std::function<double(const Graph&, const Node&)> node_seconds = [](const Graph&, const Node&) { return 0.0; };
   std::function<bool(const Node&)> refuses = [](const Node&) { return false; };
@@ -56,9 +57,9 @@ class WaitingDevice final : public Driver {
     size_t scratch_bytes() const override { return inner->scratch_bytes(); }
 
     void Run(const RunContext& context) override {
-      const std::lock_guard lock(region.device.busy_);
-      double end = Now() + region.device.call_seconds;
-      for (const KernelTime& kernel : region.kernels) end += kernel.seconds;
+      double seconds = region.device.call_seconds;
+      for (const KernelTime& kernel : region.kernels) seconds += kernel.seconds;
+      const double end = region.device.BookCore(seconds);
       if (results.empty()) Compute(context);
       for (size_t index = 0; index < results.size(); ++index)
         std::ranges::copy(results[index].bytes(), context.outputs[index].data);
@@ -81,8 +82,17 @@ class WaitingDevice final : public Driver {
     std::vector<Blob> results;
   };
 
+  /// When work that is handed over now will end, on the core that is free first.
+  double BookCore(double seconds) const {
+    const std::lock_guard lock(mutex_);
+    free_times_.resize(cores);
+    double& free_time = *std::ranges::min_element(free_times_);
+    return free_time = std::max(free_time, Now()) + seconds;
+  }
+
   std::unique_ptr<Driver> inner_ = cpu::OpenDriver({});
-  mutable std::mutex busy_;
+  mutable std::mutex mutex_;
+  mutable std::vector<double> free_times_;
 };
 
 }  // namespace triga

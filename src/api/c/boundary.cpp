@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "api/c_tensor.h"
+
 namespace triga {
 namespace {
 
@@ -38,6 +40,15 @@ triga_status Guard(FunctionRef<void()> body) {
     return ReportError(TRIGA_LIMIT_EXCEEDED, kOutOfMemory);
   } catch (const std::exception& error) {
     return ReportError(TRIGA_INTERNAL_ERROR, error.what());
+  }
+}
+
+TensorView InputFromC(const Session& session, size_t index, const triga_tensor& tensor) {
+  try {
+    return FromC(tensor);
+  } catch (const Error& error) {
+    const TensorInfo* input = ElementOrNull(session.inputs(), index);
+    throw error.At(input ? fmt::format("input \"{}\"", input->name) : fmt::format("input {}", index));
   }
 }
 

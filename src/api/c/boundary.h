@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/function_ref.h"
 #include "ir/graph.h"
+#include "runtime/session.h"
 #include "triga/core.h"
 
 // What every function of the C API does at the boundary.
@@ -37,6 +38,9 @@ template <class T>
 const T* ElementOrNull(const std::vector<T>& elements, size_t index) {
   return index < elements.size() ? &elements[index] : nullptr;
 }
+
+/// A caller's tensor for an input of `session`, which an error names.
+TensorView InputFromC(const Session& session, size_t index, const triga_tensor& tensor);
 
 /// Valid as long as `nodes`.
 std::vector<const char*> NamesOf(std::span<const Origin> nodes);

@@ -96,15 +96,6 @@ void RequireWithin(const triga::Buffer& buffer, uintptr_t offset, size_t size) {
   }
 }
 
-triga::TensorView InputFromC(const triga_request& request, size_t index, const triga_tensor& tensor) {
-  try {
-    return triga::FromC(tensor);
-  } catch (const triga::Error& error) {
-    const triga::TensorInfo* input = triga::ElementOrNull(request.session->inputs(), index);
-    throw error.At(input ? fmt::format("input \"{}\"", input->name) : fmt::format("input {}", index));
-  }
-}
-
 void RequireOutput(const triga_request& request, size_t index) {
   const size_t count = request.session->outputs().size();
   if (index >= count) InvalidArgument("there is no output {}; the model has {}", index, count);
@@ -126,7 +117,7 @@ void triga_request_destroy(triga_request* request) {
 
 triga_status triga_request_set_input(triga_request* request, size_t index, const triga_tensor* tensor) {
   return WhenIdle(request, [&] {
-    request->request.SetInput(index, InputFromC(*request, index, *Given(tensor, "tensor")));
+    request->request.SetInput(index, triga::InputFromC(*request->session, index, *Given(tensor, "tensor")));
     request->input_buffers[index].reset();
   });
 }
@@ -134,7 +125,7 @@ triga_status triga_request_set_input(triga_request* request, size_t index, const
 triga_status triga_request_set_input_buffer(triga_request* request, size_t index, const triga_tensor* tensor,
                                             const triga_buffer* buffer) {
   return WhenIdle(request, [&] {
-    const triga::TensorView view = InputFromC(*request, index, *Given(tensor, "tensor"));
+    const triga::TensorView view = triga::InputFromC(*request->session, index, *Given(tensor, "tensor"));
     const auto& memory = Given(buffer, "buffer")->buffer;
     const uintptr_t offset = reinterpret_cast<uintptr_t>(view.data) - reinterpret_cast<uintptr_t>(memory->data());
     RequireWithin(*memory, offset, view.bytes());
@@ -229,7 +220,8 @@ triga_status triga_request_set_poll_callback(triga_request* request, bool (*want
 triga_status triga_request_bind_state(triga_request* request, size_t output, size_t input,
                                       const triga_tensor* initial) {
   return WhenIdle(request, [&] {
-    request->request.BindState(output, input, initial ? InputFromC(*request, input, *initial) : triga::TensorView{});
+    request->request.BindState(output, input,
+                               initial ? triga::InputFromC(*request->session, input, *initial) : triga::TensorView{});
   });
 }
 

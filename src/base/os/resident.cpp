@@ -1,0 +1,45 @@
+#include "base/os/resident.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "base/os/installation.h"
+
+namespace triga::os {
+namespace {
+
+/// None if the file is not there, as that of a process which has just ended is not.
+std::vector<long> NumbersInFile(const std::string& path) {
+  std::vector<long> numbers;
+  std::FILE* file = std::fopen(path.c_str(), "re");
+  if (file == nullptr) return numbers;
+  for (long number = 0; std::fscanf(file, "%ld", &number) == 1;) numbers.push_back(number);
+  std::fclose(file);
+  return numbers;
+}
+
+int64_t ResidentBytesOf(const std::string& process) {
+  const std::vector<long> pages = NumbersInFile("/proc/" + process + "/statm");
+  return pages.size() > 1 ? int64_t{pages[1]} * sysconf(_SC_PAGESIZE) : 0;
+}
+
+}  // namespace
+
+int64_t ResidentBytes() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+  int64_t bytes = ResidentBytesOf("self");
+  for (const std::string& thread : NamesInFolder("/proc/self/task", "")) {
+    for (const long child : NumbersInFile("/proc/self/task/" + thread + "/children")) {
+      bytes += ResidentBytesOf(std::to_string(child));
+    }
+  }
+  return bytes;
+}
+
+}  // namespace triga::os
