@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,10 @@ Feeds = dict[str, NDArray[Any]]
 Engine = Callable[[Feeds], list[NDArray[Any]]]
 
 
-def open_triga(model: Path, threads: int) -> Engine:
+def open_triga(model: Path, threads: int, devices: Sequence[str] = ("cpu",)) -> Engine:
     import triga
 
-    session = triga.Session(model, devices=["cpu"], threads=threads)
+    session = triga.Session(model, devices=devices, threads=threads)
     return lambda feeds: list(session.run(feeds).values())
 
 

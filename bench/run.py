@@ -12,6 +12,7 @@ import footprint
 import gpu
 import speed
 import suite
+import tuned
 
 
 def main() -> None:
@@ -33,6 +34,7 @@ def main() -> None:
     add_mode("streaming", speed.streaming).add_argument("files", nargs="+", type=Path, metavar="MODEL.onnx")
     add_mode("lengths", speed.lengths)
     add_mode("opencl", gpu.opencl)
+    add_mode("tuned", tuned.tuned).add_argument("--budget", type=float, default=30, help="seconds for each tuning")
     add_mode("startup", footprint.startup).add_argument("--repeats", type=int, default=5)
     add_mode("arena", footprint.arena)
     growth = add_mode("growth", footprint.growth)

@@ -15,7 +15,8 @@ namespace {
 
 /// How much of the channels' unevenness moves out of the activations. A dense reader's weights take it on, while a
 /// depthwise reader's scales absorb it for nothing; what is left is headroom for values that calibration did not see.
-constexpr float kDenseStrength = 0.45f;
+/// On held-back calibration photos, ResNet-18 does best near 0 and ResNet-50 near 0.45; at 0.2 both exceed 31 dB.
+constexpr float kDenseStrength = 0.2f;
 constexpr float kDepthwiseStrength = 0.75f;
 
 /// A channel below this share of its tensor's range, or of its readers' weights, is treated as if it had that much.
