@@ -31,9 +31,19 @@ TRIGA_API triga_status triga_compile_options_set_metadata(triga_compile_options*
 TRIGA_API triga_status triga_compile_options_set_preprocessing(triga_compile_options* options, const char* input,
                                                                const char* key, const char* value);
 
+/// Adds to the package the programs that vendors' compilers make for `chip`, as docs/targets.md describes.
+TRIGA_API triga_status triga_compile_options_add_target(triga_compile_options* options, const char* chip);
+
+/// Whether each target also gets programs that expose their inner tensors, so that tuning can name a wrong node.
+TRIGA_API triga_status triga_compile_options_set_taps(triga_compile_options* options, bool taps);
+
+/// Keeps off each chip the nodes that were found wrong there. `path` is the package that triga_tune wrote.
+TRIGA_API triga_status triga_compile_options_set_plan(triga_compile_options* options, const char* path);
+
 /// Replaces the file `destination`, whole or not at all. The same model and options give the same bytes.
 ///
-/// `reading` gives the signature and the custom operators with which `source` is read. It and `options` may be NULL.
+/// `reading` gives the signature and the custom operators with which `source` is read, and the targets' driver
+/// options and fp16 permission. It and `options` may be NULL.
 /// A build without the compiler returns TRIGA_UNSUPPORTED.
 TRIGA_API triga_status triga_compile(const char* source, const char* destination, const triga_options* reading,
                                      const triga_compile_options* options);

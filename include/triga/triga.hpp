@@ -152,6 +152,13 @@ class CompileOptions : public detail::Handle<triga_compile_options, triga_compil
     using detail::CString;
     return Done(triga_compile_options_set_preprocessing(get(), CString(input), CString(key), CString(value)));
   }
+  CompileOptions& AddTarget(const std::string& chip) {
+    return Done(triga_compile_options_add_target(get(), detail::CString(chip)));
+  }
+  CompileOptions& SetTaps(bool taps) { return Done(triga_compile_options_set_taps(get(), taps)); }
+  CompileOptions& SetPlan(const std::string& path) {
+    return Done(triga_compile_options_set_plan(get(), detail::CString(path)));
+  }
   CompileOptions& SetQuantization(const std::string& key, const std::string& value) {
     return Done(triga_compile_options_set_quantization(get(), detail::CString(key), detail::CString(value)));
   }

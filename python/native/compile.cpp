@@ -24,6 +24,9 @@ void BindCompile(nb::module_& module) {
       .def("add_shape", AddShape)
       .def("set_padding", [](CompileOptions& self, nb::handle input, size_t axis,
                              double value) { self.SetPadding(Bytes(input), axis, value); })
+      .def("add_target", [](CompileOptions& self, nb::handle chip) { self.AddTarget(Bytes(chip)); })
+      .def("set_taps", [](CompileOptions& self, bool taps) { self.SetTaps(taps); })
+      .def("set_plan", [](CompileOptions& self, nb::handle path) { self.SetPlan(Bytes(path)); })
       .def("add_label", [](CompileOptions& self, nb::handle label) { self.AddLabel(Bytes(label)); })
       .def("set_metadata",
            [](CompileOptions& self, nb::handle key, nb::handle value) { self.SetMetadata(Bytes(key), Bytes(value)); })

@@ -11,7 +11,7 @@ import numpy as np
 
 from triga import _native
 from triga._errors import InvalidArgumentError
-from triga._options import CustomOps, make_options
+from triga._options import CustomOps, DriverOptions, make_options
 from triga._quantize import Measure, QuantizationReport, SampleReader, Samples, parse_report
 
 
@@ -94,6 +94,10 @@ def compile(
     preprocessing: Preprocessing | Mapping[str, Preprocessing] | None = None,
     labels: Iterable[str] = (),
     metadata: Mapping[str, str] | None = None,
+    targets: Iterable[str] = (),
+    options: DriverOptions | None = None,
+    taps: bool = False,
+    plan: str | os.PathLike[str] | None = None,
     signature: str = "",
     custom_ops: CustomOps = (),
 ) -> QuantizationReport | None:
@@ -122,40 +126,48 @@ def compile(
         preprocessing: for the only input, or for several by name.
         labels: the names of the classes.
         metadata: added to the model's own.
+        targets: the chips for which vendors' compilers add programs, as docs/targets.md describes.
+        options: those of their drivers, as for a Session.
+        taps: whether they also add programs that expose inner tensors, so that `tune` can name a wrong node.
+        plan: the package that `tune` wrote. The nodes that it found wrong stay off their chip.
         signature: an entry point of a TFLite model that has several.
         custom_ops: as for a Session. The package names those that it needs, and does not hold them.
     """
     if isinstance(labels, str | os.PathLike):
         raise InvalidArgumentError("labels must be a list of names, not a text or a path")
-    options = _native.CompileOptions()
+    native = _native.CompileOptions()
     for name, shape in (shapes or {}).items():
         is_list = isinstance(shape, Sequence) and any(isinstance(each, Sequence) for each in shape)
         for each in shape if is_list else [shape]:
-            _add_shape(options, name, each)
+            _add_shape(native, name, each)
     for name, axes in (pad or {}).items():
         for axis, padding in axes.items():
-            options.set_padding(name, axis, padding)
+            native.set_padding(name, axis, padding)
     if preprocessing is not None:
         for name, settings in (preprocessing if isinstance(preprocessing, Mapping) else {"": preprocessing}).items():
-            _set_preprocessing(options, name, settings)
+            _set_preprocessing(native, name, settings)
     for label in labels:
-        options.add_label(label)
+        native.add_label(label)
     for key, value in (metadata or {}).items():
-        options.set_metadata(key, value)
-    reading = make_options(custom_ops=custom_ops)
+        native.set_metadata(key, value)
+    for chip in [targets] if isinstance(targets, str) else targets:
+        native.add_target(chip)
+    native.set_taps(bool(taps))
+    native.set_plan(os.fsencode(plan or ""))
+    reading = make_options(options, custom_ops)
     reading.set_signature(signature)
 
-    _set_quantization(options, precision=precision, max_error=max_error, percentile=percentile, ranges=ranges)
-    _set_quantization(options, equalize=equalize, correct_bias=correct_bias)
-    _set_quantization(options, encodings=encodings, save_encodings=save_encodings)
+    _set_quantization(native, precision=precision, max_error=max_error, percentile=percentile, ranges=ranges)
+    _set_quantization(native, equalize=equalize, correct_bias=correct_bias)
+    _set_quantization(native, encodings=encodings, save_encodings=save_encodings)
     if measure is not None:
-        options.set_measure(measure)
+        native.set_measure(measure)
     # Running any Python code lets Ctrl-C through.
-    options.set_progress(progress or (lambda *_: None))
+    native.set_progress(progress or (lambda *_: None))
     reports: list[str] = []
-    options.set_report(reports.append)
+    native.set_report(reports.append)
     with ExitStack() as cleanup:
-        _set_samples(options, "calibration", calibration, cleanup)
-        _set_samples(options, "validation", validation, cleanup)
-        _native.compile(options, reading, os.fsencode(source), os.fsencode(destination))
+        _set_samples(native, "calibration", calibration, cleanup)
+        _set_samples(native, "validation", validation, cleanup)
+        _native.compile(native, reading, os.fsencode(source), os.fsencode(destination))
     return parse_report(reports[0]) if reports else None

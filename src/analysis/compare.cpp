@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
-#include "analysis/taps.h"
+#include "analysis/failover.h"
 #include "base/error.h"
 #include "ir/equalized.h"
-#include "ir/ops/reshaping.h"
 #include "runtime/request.h"
+#include "runtime/taps.h"
 
 namespace triga {
 namespace {
@@ -22,47 +22,19 @@ constexpr double kFloat16Tolerance = 2e-2;
 constexpr double kQuantizedTolerance = 0.1;
 constexpr double kQuantizationTolerance = 0.25;
 
-struct Layer {
-  const Node* node = nullptr;
-  TensorId result = kNone;
-};
-
-// The results that depend on the values of the inputs, which leaves out the arithmetic on shapes.
-std::vector<Layer> LayersOf(const Graph& graph) {
-  std::vector<bool> from_data(graph.tensors.size());
-  for (const TensorId input : graph.inputs) from_data[input] = true;
-  std::vector<Layer> layers;
-  for (const Node& node : graph.nodes) {
-    const auto is_data = [&](TensorId id) { return id != kNone && from_data[id]; };
-    if (node.op.Is<ShapeOf>() || std::none_of(node.inputs.begin(), node.inputs.end(), is_data)) continue;
-    for (const TensorId output : node.outputs) {
-      from_data[output] = true;
-      layers.push_back({&node, output});
-    }
-  }
-  return layers;
-}
-
-std::vector<TensorId> ResultsOf(const std::vector<Layer>& layers) {
-  std::vector<TensorId> results;
-  for (const Layer& layer : layers) results.push_back(layer.result);
-  return results;
-}
-
 // One run, with its results and all that keeps them alive.
 class Trial {
  public:
   // `inputs` are in the order of `ports`, which may not be this model's.
-  Trial(const Contender& side, const std::vector<Layer>& layers, const std::vector<Port>& ports,
+  Trial(const Contender& side, const std::vector<TensorId>& taps, const std::vector<Port>& ports,
         std::span<const TensorView> inputs)
-      : session_(side.open(WithTaps(side.model, ResultsOf(layers)))),
-        request_(*session_),
-        first_tap_(side.model.outputs.size()) {
+      : session_(side.open(WithTaps(side.model, taps))), request_(*session_), first_tap_(side.model.outputs.size()) {
     if (inputs.size() != ports.size()) InvalidArgument("the model has {} inputs, not {}", ports.size(), inputs.size());
     for (size_t index = 0; index < inputs.size(); ++index) {
       request_.SetInput(session_->InputIndex(ports[index].name), inputs[index]);
     }
     request_.Run();
+    RequireNoFailover(*session_);
   }
 
   TensorView Output(size_t index) const {
@@ -111,21 +83,22 @@ Comparison CompareLayers(const Contender& subject, const Contender& baseline, st
   const std::vector<Port>& ports = subject.model.inputs;
   std::vector<size_t> expected_outputs;
   for (const Port& port : subject.model.outputs) expected_outputs.push_back(IndexOfOutput(baseline.model, port.name));
-  const std::vector<Layer> expected_layers = LayersOf(baseline.model.graph);
+  const std::vector<TensorId> expected_layers = LayerResults(baseline.model.graph);
   const Trial expected(baseline, expected_layers, ports, inputs);
   std::multimap<std::string, size_t> expected_by_name;
   for (size_t index = 0; index < expected_layers.size(); ++index) {
-    const std::string& name = baseline.model.graph[expected_layers[index].result].name;
+    const std::string& name = baseline.model.graph[expected_layers[index]].name;
     if (!name.empty()) expected_by_name.emplace(name, index);
   }
 
   Comparison comparison;
-  const std::vector<Layer> layers = LayersOf(subject.model.graph);
+  const std::vector<TensorId> layers = LayerResults(subject.model.graph);
   const Trial tapped(subject, layers, ports, inputs);
   auto devices = tapped.Devices();
+  const Uses uses(subject.model.graph);
   for (size_t index = 0; index < layers.size(); ++index) {
-    const auto& [node, result] = layers[index];
-    std::string name = subject.model.graph[result].name;
+    const Node& node = subject.model.graph.nodes[uses.producer(layers[index])];
+    std::string name = subject.model.graph[layers[index]].name;
     const bool equalized = &subject.model != &baseline.model && name.ends_with(kEqualizedSuffix);
     if (equalized) name.resize(name.size() - kEqualizedSuffix.size());
     const TensorView actual = tapped.Tap(index);
@@ -139,10 +112,9 @@ Comparison CompareLayers(const Contender& subject, const Contender& baseline, st
       if (match == last || !(IsFloat(actual.dtype) || actual.quantization)) continue;
       counterpart = match->second;
     }
-    const std::string device = node->origins.empty() ? "" : Join(devices[node->origins.front().name]);
+    const std::string device = node.origins.empty() ? "" : Join(devices[node.origins.front().name]);
     const auto measure = equalized ? MeasureDifferenceUpToGains : MeasureDifference;
-    comparison.layers.push_back(
-        {name, node->origins, device, actual.shape, measure(actual, expected.Tap(counterpart))});
+    comparison.layers.push_back({name, node.origins, device, actual.shape, measure(actual, expected.Tap(counterpart))});
   }
 
   const Trial whole(subject, {}, ports, inputs);

@@ -35,7 +35,8 @@ struct Comparison {
 
 /// Runs both sides on `inputs`. If they have the very same Model, every layer is compared; otherwise those whose
 /// results have the same name and shape in both, as in a quantized model and its float original. A body of an If or a
-/// Loop counts as one layer. Throws kInvalidArgument if the baseline lacks an input or an output of the subject.
+/// Loop counts as one layer. Throws kInvalidArgument if the baseline lacks an input or an output of the subject,
+/// and kDevice if a device fails.
 Comparison CompareLayers(const Contender& subject, const Contender& baseline, std::span<const TensorView> inputs);
 
 /// The relative difference that rounding alone seldom exceeds, given the least precise type that `subject` computes in.

@@ -3,10 +3,38 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/os/file.h"
+#include "runtime/chip_extras.h"
 
 namespace triga {
 
 #if TRIGA_WITH_COMPILER
+
+namespace {
+
+std::vector<package::Extra> ReadFindings(const std::string& path) {
+  if (!package::IsPackage(os::MapFile(path).bytes())) {
+    InvalidArgument("{} is not a package; the plan is the one that `triga tune -o` writes", path);
+  }
+  std::vector<package::Extra> findings = LoadModel(path).extras;
+  std::erase_if(findings, [](const package::Extra& extra) { return extra.kind != kFindingKind; });
+  return findings;
+}
+
+Targets OpenTargets(const TargetOptions& options, const DeviceOptions& device_options) {
+  if (options.chips.empty() && (options.taps || !options.plan.empty())) {
+    InvalidArgument("taps and a plan are for a vendor's programs, so they need a target");
+  }
+  Targets targets{.taps = options.taps};
+  if (!options.plan.empty()) targets.findings = ReadFindings(options.plan);
+  for (const std::string& chip : options.chips) {
+    const Drivers compilers = OpenCompilers(chip, device_options);
+    targets.compilers.insert(targets.compilers.end(), compilers.begin(), compilers.end());
+  }
+  return targets;
+}
+
+}  // namespace
 
 CompileResult CompileFile(const std::string& source, const OpenOptions& reading, const CompileOptions& options,
                           const std::string& destination) {
@@ -16,7 +44,8 @@ CompileResult CompileFile(const std::string& source, const OpenOptions& reading,
     }
   }
   const quantize::Host host{OpenDevices({"cpu"}), reading.session};
-  return Compile(LoadModel(source, LoadOptionsOf(reading)).model, options, host, destination);
+  const Targets targets = OpenTargets(options.targets, reading.device_options);
+  return Compile(LoadModel(source, LoadOptionsOf(reading)).model, options, host, targets, destination);
 }
 
 #else

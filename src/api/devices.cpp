@@ -202,6 +202,23 @@ std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOp
   return driver;
 }
 
+Drivers OpenCompilers(const std::string& chip, const DeviceOptions& options) {
+  Drivers compilers;
+  std::vector<std::string> offers;
+  for (const Known& driver : KnownDrivers()) {
+    if (driver.library.empty()) continue;
+    const DeviceInfo info = Open(driver.name, options)->Describe();
+    const std::string offer = info.targets.empty() ? info.reason : Join(info.targets);
+    if (!offer.empty()) offers.push_back(fmt::format("\n  {}: {}", driver.name, offer));
+    if (std::ranges::count(info.targets, chip) == 0) continue;
+    DeviceOptions for_chip = options;
+    for_chip[driver.name + ".target"] = chip;
+    compilers.push_back(OpenDevice(driver.name, for_chip));
+  }
+  if (compilers.empty()) InvalidArgument("no driver here compiles for \"{}\"{}", chip, Join(offers, ""));
+  return compilers;
+}
+
 Drivers OpenDevices(const std::vector<std::string>& names, const DeviceOptions& options) {
   if (names.empty()) return OpenAutomatic(options);
   Drivers drivers;

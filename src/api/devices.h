@@ -23,6 +23,10 @@ std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOp
 /// and refuses every node. Throws kDevice if none is available.
 Drivers OpenDevices(const std::vector<std::string>& names, const DeviceOptions& options = {});
 
+/// Opens each driver that compiles for `chip`, to do only that. Throws kInvalidArgument, listing the chips that there
+/// are, if none does.
+Drivers OpenCompilers(const std::string& chip, const DeviceOptions& options);
+
 /// For `trigad`: a device of one of Triga's own drivers, in this process.
 std::shared_ptr<const Driver> OpenBuiltIn(const std::string& name, const DriverOptions& options);
 

@@ -39,6 +39,7 @@ std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& opti
   session.plan = FindPlan(loaded, drivers, options);
   session.cache = Cache::OfUser();
   session.cache_key = CacheKey(loaded, options.device_options);
+  session.extras = std::move(loaded.extras);
   return std::make_unique<Session>(std::move(loaded.model), drivers, std::move(session));
 }
 

@@ -8,6 +8,7 @@
 #include "base/os/processor.h"
 #include "formats/package/graph_codec.h"
 #include "formats/package/package.h"
+#include "runtime/chip_extras.h"
 #include "runtime/shape_list.h"
 
 namespace triga {
@@ -41,6 +42,18 @@ auto IsEntry(const package::Extra& entry) {
 
 std::string NameInCache(const package::Extra& entry) { return "plan " + entry.key; }
 
+/// Notes the nodes that devices without a compiler get wrong, for the host to compile around.
+void AddFindings(const Tuning& tuning, const Drivers& drivers, std::vector<package::Extra>& extras) {
+  for (const auto& driver : drivers) {
+    const DeviceInfo info = driver->Describe();
+    for (const auto& [device, nodes, reason] : tuning.findings) {
+      if (!info.offline_only || device != info.name || nodes.empty()) continue;
+      if (FindExtra(extras, info, kFindingKind, nodes[0].name)) continue;
+      extras.push_back(ExtraFor(info, kFindingKind, nodes[0].name, Blob::Copy(std::as_bytes(std::span(reason)))));
+    }
+  }
+}
+
 }  // namespace
 
 Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOptions& options,
@@ -57,6 +70,7 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
   OptimizeOnce(loaded);
   SessionOptions session = options.session;
   session.cache = Cache::OfUser();
+  session.extras = loaded.extras;
   Tuning tuning = Tune(loaded.model, drivers, session, inputs, {seconds, OpenDevice("reference"), OpenDevice("cpu")});
 
   package::Extra entry = PlanEntry(loaded.model.graph, drivers, options);
@@ -71,6 +85,7 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
   } else {
     std::erase_if(loaded.extras, IsEntry(entry));
     loaded.extras.push_back(std::move(entry));
+    AddFindings(tuning, drivers, loaded.extras);
     package::Write(destination, std::move(loaded.model), std::move(loaded.extras));
   }
   return tuning;

@@ -41,7 +41,7 @@ void WriteText(const std::string& path, std::string_view text) { os::WriteFile(p
 
 }  // namespace
 
-CompileResult Compile(Model model, const CompileOptions& options, const quantize::Host& host,
+CompileResult Compile(Model model, const CompileOptions& options, const quantize::Host& host, const Targets& targets,
                       const std::string& destination) {
   Annotate(model, options);
   const ShapeList listed = FixSingleShapes(model, options.shapes);
@@ -50,6 +50,7 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
   Optimize(model.graph);
   StoreShapeList(listed, model);
   const bool as_onnx = LowerCase(destination).ends_with(".onnx");
+  if (as_onnx && !targets.compilers.empty()) InvalidArgument("an ONNX file cannot hold programs for a target");
   if (as_onnx) SeparateActivations(model.graph);
   CompileResult result{quantize::QuantizeModel(model, options.quantization, host)};
   if (result.quantization) {
@@ -60,7 +61,8 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
   if (as_onnx) {
     WriteText(destination, onnx::Write(model));
   } else {
-    package::Write(destination, std::move(model));
+    std::vector<package::Extra> extras = CompileRegions(model, targets, host.drivers[0], host.session);
+    package::Write(destination, std::move(model), std::move(extras));
   }
   return result;
 }

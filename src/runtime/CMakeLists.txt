@@ -1,1 +1,1 @@
-triga_module(runtime NEEDS triga_device)
+triga_module(runtime NEEDS triga_device triga_package)

@@ -22,7 +22,7 @@ class Scheduler {
         part_of_(graph.nodes.size(), kNone) {}
 
   /// Parts with only their devices and their own nodes.
-  std::vector<Part> Run() && {
+  std::vector<GraphPart> Run() && {
     for (NodeId id = 0; id < std::ssize(graph_.nodes); ++id) {
       missing_operands_[id] = std::ranges::count_if(
           graph_.nodes[id].inputs, [&](TensorId input) { return input != kNone && uses_.producer(input) != kNone; });
@@ -114,11 +114,11 @@ class Scheduler {
   std::map<std::pair<int, int>, Queue> ready_;  ///< By planned region and device. None is empty.
   Queue floating_;
   Queue dynamic_;
-  std::vector<Part> parts_;
+  std::vector<GraphPart> parts_;
 };
 
 /// Reduces a region to what its `outputs` need, adds the floating nodes that it reads, and finds its inputs.
-void TraceRegion(const Graph& graph, const Uses& uses, std::span<const NodePlace> places, Part& region) {
+void TraceRegion(const Graph& graph, const Uses& uses, std::span<const NodePlace> places, GraphPart& region) {
   const std::set<NodeId> own(region.nodes.begin(), region.nodes.end());
   std::set<NodeId> nodes;
   std::set<TensorId> inputs;
@@ -140,9 +140,9 @@ void TraceRegion(const Graph& graph, const Uses& uses, std::span<const NodePlace
 
 }  // namespace
 
-std::vector<Part> Partition(const Graph& graph, std::span<const NodePlace> places) {
+std::vector<GraphPart> Partition(const Graph& graph, std::span<const NodePlace> places) {
   const Uses uses(graph);
-  std::vector<Part> parts = Scheduler(graph, uses, places).Run();
+  std::vector<GraphPart> parts = Scheduler(graph, uses, places).Run();
 
   std::set<TensorId> needed(graph.outputs.begin(), graph.outputs.end());
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
@@ -159,7 +159,7 @@ std::vector<Part> Partition(const Graph& graph, std::span<const NodePlace> place
     }
     needed.insert(part->inputs.begin(), part->inputs.end());
   }
-  std::erase_if(parts, [](const Part& part) { return part.nodes.empty(); });
+  std::erase_if(parts, [](const GraphPart& part) { return part.nodes.empty(); });
   return parts;
 }
 

@@ -7,7 +7,7 @@
 namespace triga {
 
 /// One step's share of a graph: a region for one device, or a single dynamic node.
-struct Part {
+struct GraphPart {
   int device = kNone;
   bool dynamic = false;
   std::vector<NodeId> nodes;  ///< In the graph's order.
@@ -20,6 +20,6 @@ struct Part {
 ///
 /// A region also ends where a shape depends on data that it computes. That data becomes an input of a later region,
 /// which is bound once its value is known.
-std::vector<Part> Partition(const Graph& graph, std::span<const NodePlace> places);
+std::vector<GraphPart> Partition(const Graph& graph, std::span<const NodePlace> places);
 
 }  // namespace triga

@@ -58,7 +58,7 @@ void FloatShapeArithmetic(const Graph& graph, Support& support, std::vector<Node
 
 std::vector<NodePlace> PlaceByPreference(const Graph& graph, const Environment& environment) {
   const std::span<const Device> devices = environment.devices;
-  Support support(graph, devices, environment.options.pins);
+  Support support(graph, devices, environment.options);
   std::vector<NodePlace> places;
   for (NodeId node = 0; node < std::ssize(graph.nodes); ++node) {
     places.push_back(FirstThatAccepts(support, devices, node));
@@ -73,7 +73,7 @@ std::optional<std::vector<NodePlace>> PlaceByPlan(const Graph& graph, const Envi
                                                   const Plan& plan) {
   const std::span<const Device> devices = environment.devices;
   if (plan.nodes.size() != graph.nodes.size() || std::ranges::none_of(devices, &Device::host)) return std::nullopt;
-  Support support(graph, devices, environment.options.pins);
+  Support support(graph, devices, environment.options);
   std::vector<NodePlace> places;
   for (NodeId node = 0; node < std::ssize(graph.nodes); ++node) {
     const PlannedNode& planned = plan.nodes[node];

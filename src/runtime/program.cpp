@@ -34,7 +34,7 @@ class TensorCopier {
   std::unordered_map<TensorId, TensorId> copies_;
 };
 
-Graph ExtractRegion(const Graph& graph, const Part& part) {
+Graph ExtractRegion(const Graph& graph, const GraphPart& part) {
   Graph region;
   TensorCopier copy(graph, region);
   region.inputs = copy(part.inputs);
@@ -47,7 +47,7 @@ Graph ExtractRegion(const Graph& graph, const Part& part) {
 }
 
 /// One entry for each run of nodes that are there for the same reason.
-std::vector<PlacedRegion> Report(const Graph& graph, const Part& part, std::span<const NodePlace> places,
+std::vector<PlacedRegion> Report(const Graph& graph, const GraphPart& part, std::span<const NodePlace> places,
                                  const Device& device) {
   std::vector<PlacedRegion> report;
   for (const NodeId id : part.nodes) {
@@ -60,12 +60,12 @@ std::vector<PlacedRegion> Report(const Graph& graph, const Part& part, std::span
   return report;
 }
 
-std::string NameOf(const Part& part) {
+std::string NameOf(const GraphPart& part) {
   const uint64_t nodes = Hash(std::as_bytes(std::span(part.nodes)));
   return fmt::format("{:016x}", Hash(std::as_bytes(std::span(part.outputs)), nodes));
 }
 
-std::unique_ptr<Step> MakeStep(const Graph& graph, const Part& part, std::span<const NodePlace> places,
+std::unique_ptr<Step> MakeStep(const Graph& graph, const GraphPart& part, std::span<const NodePlace> places,
                                const Environment& environment, const std::string& cache_key, bool tuned) {
   StepPlan plan{.environment = environment,
                 .device = part.device,
@@ -92,7 +92,7 @@ Program::Program(Graph graph, const Environment& environment, const std::string&
   const std::vector<NodePlace> places = planned ? *planned : PlaceByPreference(graph, environment);
   TensorCopier copy(graph, boundary_);
   boundary_.inputs = copy(graph.inputs);
-  for (const Part& part : Partition(graph, places)) {
+  for (const GraphPart& part : Partition(graph, places)) {
     Step& step = *steps_.emplace_back(MakeStep(graph, part, places, environment, cache_key, planned.has_value()));
     step.inputs = copy(part.inputs);
     step.outputs = copy(part.outputs);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "ir/shape_resolver.h"
+#include "runtime/chip_extras.h"
 
 namespace triga {
 namespace {
@@ -23,28 +24,37 @@ std::string SavedName(const Step& step) {
                                                    environment.options.performance, environment.threads.size()));
 }
 
-/// From what the cache has, if the driver takes it; otherwise from the graph, keeping the result for next time.
+/// Null if there is nothing in `options.saved`, or if the driver rejects it and can do without.
+std::unique_ptr<PreparedRegion> PrepareSaved(const Device& device, const std::shared_ptr<const Graph>& graph,
+                                             const PrepareOptions& options, std::string_view source) try {
+  return options.saved ? device.driver->Prepare(graph, options) : nullptr;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kDevice || device.info.offline_only) throw;
+  Log(LogLevel::kInfo, "{} prepares a region anew, in place of the {} one: {}", device.info.name, source, error.what());
+  return nullptr;
+}
+
+/// From what the package or the cache has, if the driver takes it; otherwise from the graph, keeping the result.
 std::unique_ptr<PreparedRegion> PrepareThroughCache(const Step& step, const std::shared_ptr<const Graph>& graph) {
   const SessionOptions& session = step.plan().environment.options;
-  const Driver& driver = *step.device().driver;
-  const std::string name = SavedName(step);
-  PrepareOptions options{.saved = name.empty() ? Blob() : session.cache.Find(name),
+  const Device& device = step.device();
+  PrepareOptions options{.saved = FindVendorProgram(session.extras, device.info, *graph),
                          .threads = step.plan().environment.threads,
                          .cache = session.cache,
                          .allow_fp16 = session.allow_fp16,
                          .performance = session.performance,
                          .priority = session.priority};
-  if (options.saved) {
-    try {
-      return driver.Prepare(graph, options);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kDevice) throw;
-      Log(LogLevel::kInfo, "{} prepares a region anew, in place of the cached one: {}", step.device().info.name,
-          error.what());
-      options.saved = {};
-    }
+  if (auto packaged = PrepareSaved(device, graph, options, "packaged")) return packaged;
+  if (device.info.offline_only) {
+    Fail(ErrorCode::kDevice,
+         "it has no compiler, and the package has no program for this region; compile the model again with the same "
+         "driver options and shapes, with --plan after tuning, or with --taps to compare layers");
   }
-  std::unique_ptr<PreparedRegion> prepared = driver.Prepare(graph, options);
+  const std::string name = SavedName(step);
+  options.saved = name.empty() ? Blob() : session.cache.Find(name);
+  if (auto cached = PrepareSaved(device, graph, options, "cached")) return cached;
+  options.saved = {};
+  std::unique_ptr<PreparedRegion> prepared = device.driver->Prepare(graph, options);
   if (const std::vector<Blob> pieces = name.empty() ? std::vector<Blob>() : prepared->Save(); !pieces.empty()) {
     session.cache.Store(name, pieces);
   }

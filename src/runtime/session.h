@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/driver.h"
+#include "formats/package/package.h"
 #include "ir/model.h"
 #include "runtime/plan.h"
 
@@ -32,6 +33,7 @@ struct SessionOptions {
   Cache cache;
   /// Names the graph, its weights and the drivers' options. Only with one are prepared regions kept in the cache.
   std::string cache_key;
+  std::vector<package::Extra> extras;  ///< Those of the model's package.
 };
 
 /// An input or output of the user's model.

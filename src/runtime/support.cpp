@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ir/attributes.h"
+#include "runtime/chip_extras.h"
 
 namespace triga {
 namespace {
@@ -14,6 +15,8 @@ bool HasDevice(std::span<const Device> devices, const std::string& name) {
   return std::ranges::any_of(devices, [&](const Device& device) { return device.info.name == name; });
 }
 
+}  // namespace
+
 bool HasNodeCalled(const Graph& graph, const std::string& name) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
     return std::ranges::any_of(node.origins,
@@ -22,12 +25,10 @@ bool HasNodeCalled(const Graph& graph, const std::string& name) {
   });
 }
 
-}  // namespace
-
-Support::Support(const Graph& graph, std::span<const Device> devices, const Pins& pins)
-    : graph_(graph), devices_(devices), pins_(pins), answers_(devices.size()) {
+Support::Support(const Graph& graph, std::span<const Device> devices, const SessionOptions& options)
+    : graph_(graph), devices_(devices), pins_(options.pins), extras_(options.extras), answers_(devices.size()) {
   for (const Node& node : graph.nodes) {
-    if (pins.empty() || OnlyMoves(node)) continue;
+    if (pins_.empty() || OnlyMoves(node)) continue;
     for (const Origin& origin : node.origins) computing_.insert(origin.name);
   }
 }
@@ -58,7 +59,8 @@ const std::string* Support::PinOf(NodeId node) const {
 const std::vector<std::string>& Support::Answers(int device) {
   if (answers_[device]) return *answers_[device];
   try {
-    return answers_[device].emplace(devices_[device].driver->Refusals(graph_));
+    return answers_[device].emplace(
+        RefusalsWithExtras(extras_, *devices_[device].driver, devices_[device].info, graph_));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kDevice) throw;
     return answers_[device].emplace(graph_.nodes.size(), error.what());

@@ -1,4 +1,4 @@
-// The device `faulty`: the example driver with the one fault or quirk that its option `fault` names.
+// The device `faulty`: the example driver with the faults or quirks that its option `fault` names, joined by "+".
 // A fault in running waits until the device has done `after` good runs.
 #define _GNU_SOURCE
 #include <errno.h>
@@ -18,12 +18,17 @@ const triga_driver* example_entry(uint32_t version);
 
 typedef struct device {
   void* example;
-  char fault[32];
+  char fault[64];
   bool for_target;
   _Atomic long good_runs_left;
 } device;
 
-static bool has(const void* self, const char* fault) { return strcmp(((const device*)self)->fault, fault) == 0; }
+static bool has(const void* self, const char* fault) {
+  char word[64];
+  snprintf(word, sizeof word, "+%s+", fault);
+  return strstr(((const device*)self)->fault, word) != NULL;
+}
+
 static void* example_of(void* self) { return ((device*)self)->example; }
 
 static void crash(void) {
@@ -56,7 +61,7 @@ static triga_driver_status open_device(triga_driver_call* call, const triga_driv
   for (size_t i = 0; i < identity->option_count; ++i) {
     const char *key = identity->option_keys[i], *value = identity->option_values[i];
     if (strcmp(key, "fault") == 0) {
-      snprintf(self->fault, sizeof self->fault, "%s", value);
+      snprintf(self->fault, sizeof self->fault, "+%s+", value);
     } else if (strcmp(key, "after") == 0) {
       self->good_runs_left = atol(value);
     } else {
@@ -128,6 +133,7 @@ static triga_driver_status compile(triga_driver_call* call, void* self, const tr
   if (has(self, "crashes_compiling")) crash();
   while (has(self, "hangs_compiling")) pause();
   if (has(self, "loads_only")) return call->fail(call, TRIGA_DRIVER_FAILED, "the compiler was called");
+  if (has(self, "garbles_programs")) call->write(call, "?", 1);
   return EXAMPLE->compile(call, example_of(self), region);
 }
 

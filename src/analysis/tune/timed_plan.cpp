@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "analysis/failover.h"
 
 namespace triga {
 namespace {
@@ -24,9 +24,7 @@ TimedPlan::TimedPlan(const TuningSubject& subject, Plan plan)
 std::span<const TensorView> TimedPlan::RunAfresh(const Cancellation& deadline) {
   request_.ResetState();
   const std::span<const TensorView> outputs = request_.Run({.cancellation = &deadline});
-  for (const PlacedRegion& region : session_.Placement()) {
-    if (region.failed_over) Fail(ErrorCode::kDevice, "{}", region.reason);
-  }
+  RequireNoFailover(session_);
   return outputs;
 }
 

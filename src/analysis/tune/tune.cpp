@@ -6,8 +6,10 @@
 #include "analysis/compare.h"
 #include "analysis/tune/costs.h"
 #include "analysis/tune/oracle.h"
+#include "analysis/tune/packaged_regions.h"
 #include "analysis/tune/timed_plan.h"
 #include "base/error.h"
+#include "runtime/chip_extras.h"
 #include "runtime/shape_arithmetic.h"
 #include "runtime/support.h"
 #include "runtime/workload.h"
@@ -31,7 +33,7 @@ class Tuner {
         host_(static_cast<int>(std::ranges::find_if(devices_, &Device::host) - devices_.begin())),
         oracle_(subject.model, ChooseOracle(options), subject.options, subject.inputs),
         problem_(OutlineProblem(oracle_.graph(), devices_.size())) {
-    Support support(subject.model.graph, devices_, subject.options.pins);
+    Support support(subject.model.graph, devices_, subject.options);
     for (int device = 0; device < std::ssize(devices_); ++device) {
       std::vector<std::string>& refusals = refusals_.emplace_back();
       for (NodeId node = 0; node < std::ssize(problem_.tasks); ++node)
@@ -46,8 +48,8 @@ class Tuner {
       const auto shares = static_cast<double>(devices_.size() - device + (device < host_ ? 0 : 1));
       if (device != host_) MeasureAccelerator(device, Now() + (end_ - Now()) / shares);
     }
-    Enter("mixed", planning::Search(problem_, false));
-    Enter("concurrent", planning::Search(problem_, true));
+    Enter("mixed", Propose(false));
+    Enter("concurrent", Propose(true));
     Race();
     return std::move(tuning_);
   }
@@ -150,12 +152,23 @@ class Tuner {
   void MeasureAccelerator(int device, double deadline) try {
     if (devices_[device].info.emulated) return LeaveOut(device, "it is an emulator, whose times say nothing");
     if (NodesFor(device).empty()) return;
-    if (!devices_[device].info.offline_only) RefuseWrongNodes(device, Now() + (deadline - Now()) / 2);
+    const bool offline = devices_[device].info.offline_only;
+    if (offline) {
+      packaged_.emplace_back(subject_.model.graph, devices_, device, host_, subject_.options).Narrow(refusals_[device]);
+    }
+    if (!LacksTaps(device)) RefuseWrongNodes(device, Now() + (deadline - Now()) / 2);
+    if (offline) packaged_.back().Narrow(refusals_[device]);
     if (!NodesFor(device).empty()) Measure(device, deadline);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kDevice && error.code() != ErrorCode::kCancelled) throw;
+    if (error.code() == ErrorCode::kCancelled) return LeaveOut(device, "too slow to measure in its share of the time");
     LeaveOut(device,
-             error.code() == ErrorCode::kDevice ? error.what() : "too slow to measure in its share of the time");
+             fmt::format("{}{}", error.what(), LacksTaps(device) ? "; to check its nodes, compile with --taps" : ""));
+  }
+
+  bool LacksTaps(int device) const {
+    const DeviceInfo& info = devices_[device].info;
+    return info.offline_only && !FindExtra(subject_.options.extras, info, kTappedRegionKind);
   }
 
   void RefuseWrongNodes(int device, double deadline) {
@@ -164,8 +177,12 @@ class Tuner {
     std::erase_if(nodes, [&](NodeId node) { return arithmetic[node] || oracle_.graph().nodes[node].op.dynamic(); });
     Cancellation cancellation;
     cancellation.SetDeadline(deadline);
-    for (const auto& [node, reason] :
-         oracle_.FindWrongNodes({devices_[device].driver, devices_[host_].driver}, nodes, Tolerance(), cancellation)) {
+    const Drivers drivers{devices_[device].driver, devices_[host_].driver};
+    const std::vector<WrongNode> wrong =
+        devices_[device].info.offline_only
+            ? oracle_.FindWrongNodesByTaps(subject_.model, drivers, nodes, Tolerance(), cancellation)
+            : oracle_.FindWrongNodes(drivers, nodes, Tolerance(), cancellation);
+    for (const auto& [node, reason] : wrong) {
       tuning_.findings.push_back({devices_[device].info.name, oracle_.graph().nodes[node].origins, reason});
       refusals_[device][node] = reason;
     }
@@ -181,7 +198,16 @@ class Tuner {
     }
   }
 
+  planning::Schedule Propose(bool concurrent) const {
+    const planning::Schedule best = planning::Search(problem_, concurrent);
+    std::vector<int> device_of = best.device_of;
+    for (const PackagedRegions& regions : packaged_) regions.MakeWhole(device_of);
+    return device_of == best.device_of ? best : planning::MakeSchedule(problem_, std::move(device_of), concurrent);
+  }
+
   void Enter(const std::string& name, const planning::Schedule& schedule) try {
+    const auto serve = [&](const PackagedRegions& regions) { return regions.Serve(PlanOf(schedule)); };
+    if (!std::ranges::all_of(packaged_, serve)) return;
     const auto is_as_good = [&](const Entrant& other) {
       return other.schedule.device_of == schedule.device_of &&
              planning::MakeSchedule(problem_, schedule.device_of, false).seconds <= schedule.seconds;
@@ -216,6 +242,7 @@ class Tuner {
   Oracle oracle_;
   planning::Problem problem_;
   std::vector<std::vector<std::string>> refusals_;  ///< By device and node, with what tuning has found.
+  std::vector<PackagedRegions> packaged_;           ///< Of each device that has no compiler.
   std::list<Entrant> entrants_;
 };
 

@@ -52,6 +52,18 @@ triga_status triga_compile_options_set_preprocessing(triga_compile_options* opti
   });
 }
 
+triga_status triga_compile_options_add_target(triga_compile_options* options, const char* chip) {
+  return Change(options, [&](CompileOptions& compile) { compile.targets.chips.insert(Given(chip, "chip")); });
+}
+
+triga_status triga_compile_options_set_taps(triga_compile_options* options, bool taps) {
+  return Change(options, [&](CompileOptions& compile) { compile.targets.taps = taps; });
+}
+
+triga_status triga_compile_options_set_plan(triga_compile_options* options, const char* path) {
+  return Change(options, [&](CompileOptions& compile) { compile.targets.plan = Given(path, "path"); });
+}
+
 triga_status triga_compile(const char* source, const char* destination, const triga_options* reading,
                            const triga_compile_options* options) {
   return triga::Guard([&] {

@@ -54,6 +54,7 @@ Json ErrorsJson(const LoadedModel& loaded, const OpenOptions& options, std::span
   SessionOptions placed = options.session;
   placed.plan = FindPlan(loaded, drivers, options);
   placed.cache = Cache::OfUser();
+  placed.extras = loaded.extras;
   const auto open_subject = [&](Model model) { return std::make_unique<Session>(std::move(model), drivers, placed); };
   const auto open_reference = [&](Model model) {
     return std::make_unique<Session>(std::move(model), OpenDevices({"reference"}),

@@ -72,14 +72,14 @@ Result Report(const Comparison& comparison, double tolerance) {
           passed};
 }
 
-Model LoadOptimized(ModelArguments& arguments) {
+LoadedModel LoadOptimized(ModelArguments& arguments) {
   LoadedModel loaded = arguments.Load();
   try {
     OptimizeOnce(loaded);
   } catch (const Error& error) {
     throw error.At(arguments.path);
   }
-  return std::move(loaded.model);
+  return loaded;
 }
 
 class CompareCommand : public Command {
@@ -92,14 +92,15 @@ class CompareCommand : public Command {
   }
 
   Result Run() override {
-    const Model model = LoadOptimized(model_);
+    const LoadedModel loaded = LoadOptimized(model_);
+    const Model& model = loaded.model;
     ModelArguments reference = model_;
     reference.options.devices = {"reference"};
     reference.options.device_options.clear();
     std::optional<Model> other;
     if (!against_.empty()) {
       reference.path = against_;
-      other = LoadOptimized(reference);
+      other = LoadOptimized(reference).model;
     }
     const Model& baseline = other ? *other : model;
 
@@ -108,8 +109,10 @@ class CompareCommand : public Command {
       inputs.push_back({model.inputs[index].name, model.graph[model.graph.inputs[index]].type()});
     }
     const samples::Batch batch = inputs_.Read(inputs);
-    const auto opener = [](const ModelArguments& arguments) {
-      return [&arguments](Model variant) { return arguments.Open({.model = std::move(variant), .optimized = true}); };
+    const auto opener = [&loaded](const ModelArguments& arguments) {
+      return [&](Model variant) {
+        return arguments.Open({.model = std::move(variant), .optimized = true, .extras = loaded.extras});
+      };
     };
     const Comparison comparison = CompareLayers({model, opener(model_)}, {baseline, opener(reference)}, batch.views());
     return Report(comparison,

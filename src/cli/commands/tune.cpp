@@ -15,7 +15,7 @@ class TuneCommand : public Command {
     model_.Declare(arguments);
     inputs_.Declare(arguments);
     arguments.Number({"--seconds", "S", "About how long to measure; 30 by default"}, settings_.seconds);
-    arguments.Text({"-o,--output", "FILE.triga", "Keep the plan in a package, not in the cache"},
+    arguments.Text({"-o,--output", "FILE.triga", "Keep the plan in a package, which compile --plan also reads"},
                    settings_.destination);
   }
 

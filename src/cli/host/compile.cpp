@@ -29,6 +29,12 @@ class CompileCommand : public Command {
     arguments.Repeated({"--pad", "NAME:AXIS=VALUE", "Pad an input to the next of its listed shapes"},
                        [this](const std::string& text) { AddPadding(text); });
     DeclareQuantization(arguments, options_.quantization);
+    arguments.Repeated({"--target", "CHIP", "Add the programs that a vendor's compiler makes for this chip"},
+                       [this](const std::string& chip) { options_.targets.chips.insert(chip); });
+    DeclareDeviceOptions(arguments, model_.options.device_options);
+    arguments.Switch("--taps", "Add programs that show their inner tensors to tune and compare", options_.targets.taps);
+    arguments.Text({"--plan", "TUNED.triga", "Keep off each chip the nodes that tune found wrong there"},
+                   options_.targets.plan);
   }
 
   Result Run() override {
