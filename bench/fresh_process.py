@@ -5,13 +5,14 @@ import json
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from engines import open_onnxruntime, open_triga
+from engines import Engine, open_onnxruntime, open_triga
 from feeds import suite_feeds
 
-ENGINES = {"triga": open_triga, "onnxruntime": open_onnxruntime}
+ENGINES: dict[str, Callable[[Path, int], Engine]] = {"triga": open_triga, "onnxruntime": open_onnxruntime}
 
 
 class StartUp(NamedTuple):
