@@ -3,13 +3,22 @@
 namespace triga::python {
 namespace {
 
+nb::str Decode(std::string_view text, const char* on_error) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), on_error);
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+/// Unlike a name, a message never goes back to the library, and it must print whatever bytes a driver put in it.
+nb::str Message(std::string_view text) { return Decode(text, "backslashreplace"); }
+
 /// A Python exception may already be set: from a signal's handler, or from a custom operator, whose failure it is.
 void RaiseError(const Error& error) {
   const bool pending = PyErr_Occurred() != nullptr;
   if (pending && (error.status() == TRIGA_CANCELLED || !PyErr_ExceptionMatches(PyExc_Exception))) return;
   const nb::object cause = pending ? nb::borrow(nb::python_error().value()) : nb::none();
   const nb::object raised = nb::module_::import_("triga._errors")
-                                .attr("from_status")(static_cast<int>(error.status()), Text(error.what()), cause);
+                                .attr("from_status")(static_cast<int>(error.status()), Message(error.what()), cause);
   PyErr_SetObject(raised.type().ptr(), raised.ptr());
 }
 
@@ -26,7 +35,7 @@ void ForwardToLogging(void* /*user_data*/, triga_log_level level, const char* me
   const nb::error_scope keep_pending_exception;
   try {
     const nb::object logger = nb::module_::import_("logging").attr("getLogger")("triga");
-    logger.attr(level == TRIGA_LOG_INFO ? "info" : "warning")("%s", Text(message));
+    logger.attr(level == TRIGA_LOG_INFO ? "info" : "warning")("%s", Message(message));
   } catch (nb::python_error& error) {
     error.discard_as_unraisable("Triga's log");
   }
@@ -61,11 +70,7 @@ nb::list ListDevices(const Options& options) {
 
 }  // namespace
 
-nb::str Text(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
-  if (decoded == nullptr) throw nb::python_error();
-  return nb::steal<nb::str>(decoded);
-}
+nb::str Text(std::string_view text) { return Decode(text, "surrogateescape"); }
 
 std::string Bytes(nb::handle text) {
   const auto bytes = nb::isinstance<nb::bytes>(text)

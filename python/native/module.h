@@ -12,7 +12,7 @@ namespace triga::python {
 
 namespace nb = nanobind;
 
-/// A name or message, whatever bytes a model put in it.
+/// A name, whatever bytes a model put in it.
 nb::str Text(std::string_view text);
 /// The reverse of Text. Also takes bytes.
 std::string Bytes(nb::handle text);
