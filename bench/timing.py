@@ -37,12 +37,12 @@ def take_turn(engine: Engine, feeds: Feeds, seconds: float) -> list[float]:
     return times
 
 
-def median_times(engines: Sequence[Engine], feeds: Feeds, seconds: float) -> list[float]:
+def median_times(engines: Sequence[Engine], feeds: Feeds, seconds: float, turns: int = TURNS) -> list[float]:
     """For each engine, the median of the runs that it makes in `seconds`, spread over several turns."""
     times: list[list[float]] = [[] for _ in engines]
-    for _ in range(TURNS):
+    for _ in range(turns):
         for engine, own in zip(engines, times, strict=True):
-            own += take_turn(engine, feeds, seconds / TURNS)
+            own += take_turn(engine, feeds, seconds / turns)
     return [statistics.median(own) for own in times]
 
 
