@@ -18,6 +18,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/ir": ("src/base",),
     "src/formats/onnx": ("src/ir",),
     "src/formats/package": ("src/ir",),
+    "src/formats/rknn": ("src/base", PUBLIC),
     "src/formats/samples": ("src/formats/onnx",),
     "src/formats/tflite": ("src/ir",),
     "src/passes": ("src/ir",),
@@ -27,7 +28,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/drivers/reference": ("src/device",),
     "src/isolation": ("src/device", "src/formats/package"),
     "src/runtime": ("src/device", "src/formats/package"),
-    "src/compiler": ("src/runtime", "src/passes", "src/formats/samples", "src/formats/tflite"),
+    "src/compiler": ("src/runtime", "src/passes", "src/formats/rknn", "src/formats/samples", "src/formats/tflite"),
     "src/analysis": ("src/runtime",),
     "src/api": (
         "src/analysis",

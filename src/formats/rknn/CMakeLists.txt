@@ -1,0 +1,1 @@
+triga_module(rknn_format NEEDS triga_base)

@@ -1,0 +1,204 @@
+#include "formats/rknn/operators.h"
+
+#include <algorithm>
+#include <span>
+
+#include "base/text.h"
+
+namespace triga::rknn {
+namespace {
+
+using Lengths = std::span<const int64_t>;
+
+constexpr int64_t kLongestAxis = 8192;
+constexpr int kMostAxes = 5;
+
+/// One node, with its tensors and attributes at hand.
+class NodeView {
+ public:
+  NodeView(const triga_driver_graph& graph, const triga_driver_node& node) : graph_(graph), node_(node) {}
+
+  /// Null if omitted.
+  const triga_driver_tensor* input(size_t index) const {
+    const bool given = index < node_.input_count && node_.inputs[index] != TRIGA_DRIVER_OMITTED;
+    return given ? graph_.tensors[node_.inputs[index]] : nullptr;
+  }
+  const triga_driver_tensor& output(size_t index = 0) const { return *graph_.tensors[node_.outputs[index]]; }
+  size_t inputs() const { return node_.input_count; }
+  size_t outputs() const { return node_.output_count; }
+
+  /// Whether all operands from `first` on are constant or omitted.
+  bool ConstantFrom(size_t first) const {
+    for (size_t index = first; index < inputs(); ++index) {
+      if (input(index) && !input(index)->is_constant) return false;
+    }
+    return true;
+  }
+
+  Lengths Integers(std::string_view name) const {
+    const triga_driver_attribute* found = Find(name);
+    return found && found->integers ? Lengths(found->integers, found->count) : Lengths();
+  }
+  int64_t Integer(std::string_view name, int64_t usual) const {
+    return Integers(name).empty() ? usual : Integers(name)[0];
+  }
+  int64_t Largest(std::string_view name) const { return Integers(name).empty() ? 0 : std::ranges::max(Integers(name)); }
+  std::string_view Choice(std::string_view name, std::string_view usual) const {
+    const triga_driver_attribute* found = Find(name);
+    return found && found->text ? found->text : usual;
+  }
+
+ private:
+  const triga_driver_attribute* Find(std::string_view name) const {
+    for (const triga_driver_attribute* attribute : std::span(node_.attributes, node_.attribute_count)) {
+      if (attribute->name == name) return attribute;
+    }
+    return nullptr;
+  }
+
+  const triga_driver_graph& graph_;
+  const triga_driver_node& node_;
+};
+
+Lengths ShapeOf(const triga_driver_tensor& tensor) { return {tensor.shape, static_cast<size_t>(tensor.rank)}; }
+
+bool IsAmong(std::string_view word, std::string_view words) { return std::ranges::count(Split(words, ' '), word) > 0; }
+
+std::string TensorRefusal(const triga_driver_tensor& tensor) {
+  if (tensor.is_constant) {
+    const bool wide = tensor.type == TRIGA_DRIVER_INT16 || tensor.type == TRIGA_DRIVER_UINT16;
+    return wide ? "the NPU has no 16-bit integers" : "";
+  }
+  if (tensor.bytes == 0) return "the NPU needs shapes that are fixed and not empty";
+  if (tensor.rank == 0 || tensor.rank > kMostAxes) return fmt::format("the NPU takes 1 to {} axes", kMostAxes);
+  const bool is_float = tensor.type == TRIGA_DRIVER_FLOAT32 || tensor.type == TRIGA_DRIVER_FLOAT16;
+  const bool is_byte = tensor.type == TRIGA_DRIVER_INT8 || tensor.type == TRIGA_DRIVER_UINT8;
+  return is_float || (is_byte && tensor.scale_count == 1) ? "" : "the NPU computes only in fp16 and quantized int8";
+}
+
+std::string FunctionRule(const NodeView& node) {
+  const std::string_view function = node.Choice("function", "Identity");
+  constexpr std::string_view kOffered =
+      "Identity Clamp LeakyRelu Elu Sigmoid Tanh Softplus HardSigmoid HardSwish Silu Gelu GeluTanh";
+  return IsAmong(function, kOffered) ? "" : fmt::format("the NPU has no {}", function);
+}
+
+/// `most` is for the kernel, the strides and the pads.
+std::string WindowRule(const NodeView& node, std::array<int64_t, 3> most) {
+  if (node.Integers("kernel").size() > 2) return "the NPU's windows have one or two axes";
+  if (node.Largest("kernel") > most[0] || node.Largest("strides") > most[1] ||
+      std::max(node.Largest("pads_before"), node.Largest("pads_after")) > most[2]) {
+    return fmt::format("the NPU takes kernels up to {}, strides up to {} and pads up to {}", most[0], most[1], most[2]);
+  }
+  return "";
+}
+
+std::string ConvRule(const NodeView& node) {
+  if (!node.ConstantFrom(1)) return "the NPU needs constant weights";
+  // The toolkit rewrites larger strides, such as those that cut a picture into patches.
+  return WindowRule(node, {32, 32, 15});
+}
+
+std::string ConvTransposeRule(const NodeView& node) {
+  const auto offered = [](int64_t stride) { return stride == 1 || stride == 2 || stride == 4 || stride == 8; };
+  return std::ranges::all_of(node.Integers("strides"), offered) ? ConvRule(node) : "the NPU's strides are 1, 2, 4 or 8";
+}
+
+std::string PoolRule(const NodeView& node) {
+  if (node.outputs() > 1) return "the NPU gives no indices";
+  if (node.Largest("dilations") > 1) return "the NPU's pooling has no dilation";
+  // The toolkit makes a larger kernel from several passes.
+  return WindowRule(node, {31, 8, 15});
+}
+
+std::string BinaryRule(const NodeView& node) {
+  const std::string_view kind = node.Choice("kind", "Add");
+  if (kind == "Pow" || kind == "PRelu") return node.ConstantFrom(1) ? "" : "the NPU needs a constant second operand";
+  return IsAmong(kind, "Add Sub Mul Div Min Max") ? "" : fmt::format("the NPU has no {}", kind);
+}
+
+std::string MatMulRule(const NodeView& node) {
+  const Lengths a = ShapeOf(*node.input(0));
+  if (a.size() < 2 || node.input(1)->rank < 2) return "the NPU multiplies matrices, not vectors";
+  const int64_t depth = a[a.size() - 1 - node.Integer("transpose_a", 0)];
+  return depth <= kLongestAxis ? "" : fmt::format("the NPU sums at most {} products", kLongestAxis);
+}
+
+std::string SoftmaxRule(const NodeView& node) { return node.Integer("log", 0) ? "the NPU has no LogSoftmax" : ""; }
+
+std::string NormalizeRule(const NodeView& node) {
+  if (!node.ConstantFrom(1)) return "the NPU needs a constant scale and bias";
+  const Lengths axes = node.Integers("axes");
+  const bool last = axes.size() == 1 && (axes[0] == -1 || axes[0] == node.output().rank - 1);
+  return last ? "" : "the NPU normalizes only along the last axis";
+}
+
+std::string ShapeOperandsRule(const NodeView& node) {
+  return node.ConstantFrom(1) ? "" : "the NPU needs constant shapes, axes and indices";
+}
+
+std::string ReduceRule(const NodeView& node) {
+  if (node.Choice("kind", "Sum") == "Product") return "the NPU has no product along an axis";
+  return ShapeOperandsRule(node);
+}
+
+std::string PadRule(const NodeView& node) {
+  if (!IsAmong(node.Choice("mode", "Constant"), "Constant Reflect")) return "the NPU pads with a constant or a mirror";
+  return ShapeOperandsRule(node);
+}
+
+std::string ResizeRule(const NodeView& node) {
+  const Lengths from = ShapeOf(*node.input(0));
+  const Lengths to = ShapeOf(node.output());
+  bool offered = from.size() == 4 && node.Choice("interpolation", "Nearest") != "Cubic" &&
+                 IsAmong(node.Choice("coordinates", "HalfPixel"), "HalfPixel PytorchHalfPixel AlignCorners Asymmetric");
+  for (size_t axis = 0; axis < from.size(); ++axis) offered &= to[axis] % from[axis] == 0 && to[axis] <= 8 * from[axis];
+  return offered ? ShapeOperandsRule(node) : "the NPU enlarges pictures by whole factors up to 8, nearest or linear";
+}
+
+std::string AnyNode(const NodeView&) { return ""; }
+
+struct Rule {
+  std::string_view op;
+  std::string (*refusal)(const NodeView& node);
+};
+
+constexpr Rule kRules[] = {
+    {"Attention", AnyNode},
+    {"Binary", BinaryRule},
+    {"Cast", AnyNode},
+    {"Concat", AnyNode},
+    {"Conv", ConvRule},
+    {"ConvTranspose", ConvTransposeRule},
+    {"Expand", ShapeOperandsRule},
+    {"MatMul", MatMulRule},
+    {"Normalize", NormalizeRule},
+    {"Pad", PadRule},
+    {"Pool", PoolRule},
+    {"Quantize", AnyNode},
+    {"Reduce", ReduceRule},
+    {"Reshape", ShapeOperandsRule},
+    {"Resize", ResizeRule},
+    {"Slice", ShapeOperandsRule},
+    {"Softmax", SoftmaxRule},
+    {"Squeeze", ShapeOperandsRule},
+    {"Transpose", AnyNode},
+    {"Unary", AnyNode},
+    {"Unsqueeze", ShapeOperandsRule},
+};
+
+}  // namespace
+
+std::string Refusal(const triga_driver_graph& graph, const triga_driver_node& node) {
+  const Rule* rule = std::ranges::find(kRules, std::string_view(node.op), &Rule::op);
+  if (rule == std::end(kRules)) return fmt::format("the NPU has no {}", node.op);
+  const NodeView view(graph, node);
+  std::string refusal = TensorRefusal(view.output());
+  for (size_t index = 0; index < view.inputs() && refusal.empty(); ++index) {
+    if (view.input(index)) refusal = TensorRefusal(*view.input(index));
+  }
+  if (refusal.empty()) refusal = FunctionRule(view);
+  return refusal.empty() ? rule->refusal(view) : refusal;
+}
+
+}  // namespace triga::rknn
