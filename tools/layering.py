@@ -14,6 +14,7 @@ SYSTEM_HOME = "src/base/os"
 # What each folder may include besides itself, and with that whatever those may. The longest matching folder counts.
 LAYERS: dict[str, tuple[str, ...]] = {
     PUBLIC: (),
+    "src/foreign/onnxruntime": (),
     "src/base": (),
     "src/ir": ("src/base",),
     "src/formats/onnx": ("src/ir",),
