@@ -154,6 +154,7 @@ typedef struct triga_driver_identity {
   size_t option_count;
   const char* const* option_keys;  ///< Without "NAME." in front. Refuse one that you do not know.
   const char* const* option_values;
+  int32_t matmul_only;  ///< See "Matrix products". A device without TRIGA_DRIVER_MATMUL ignores it.
 } triga_driver_identity;
 
 enum { TRIGA_DRIVER_KIND_OTHER = 0, TRIGA_DRIVER_KIND_CPU = 1, TRIGA_DRIVER_KIND_GPU = 2, TRIGA_DRIVER_KIND_NPU = 3 };
@@ -163,7 +164,8 @@ enum {
   TRIGA_DRIVER_EMULATED = 2,        ///< Its times say nothing about real hardware.
   TRIGA_DRIVER_DYNAMIC_SHAPES = 4,  ///< Without this, Triga offers it only nodes whose shapes are all known.
   TRIGA_DRIVER_ALWAYS_FP16 = 8,     ///< It has no float32 arithmetic.
-  TRIGA_DRIVER_OFFLINE_ONLY = 16    ///< Its compiler is not on this machine, so it runs only programs made elsewhere.
+  TRIGA_DRIVER_OFFLINE_ONLY = 16,   ///< Its compiler is not on this machine, so it runs only programs made elsewhere.
+  TRIGA_DRIVER_MATMUL = 32          ///< It multiplies matrices without a program, if opened with `matmul_only`.
 };
 
 /// Triga zeroes this and the driver fills it in. The text must last until the next `describe` or `close`.
@@ -180,7 +182,32 @@ typedef struct triga_driver_device_info {
   uint64_t capabilities;
   int32_t kind;
   int32_t concurrency;  ///< How many runs the hardware does at once, so that Triga queues the rest; 0 for any number.
+  /// The native layout of "Matrix products": the bytes in a slab's row of A and of C, and a number of elements that K
+  /// and N are padded to a multiple of, which those rows divide. All are 0 for a device that works on plain rows.
+  int32_t matmul_a_bytes;
+  int32_t matmul_c_bytes;
+  int32_t matmul_multiple;
 } triga_driver_device_info;
+
+// ---- Matrix products ----
+//
+// triga/matmul.h reaches a device as an ordinary region, with one input, one output, a constant b [K, N] and any M:
+//
+//   float32, int4   a -> MatMul(b) -> c                       Unless the device takes 4-bit weights, b is float32.
+//   float16         a -> Cast to float32 -> MatMul(b) -> c    b is float32, and each value is exact in float16.
+//   int8            a -> IntegerMatMul(b) -> c                There are no zero points.
+//
+// If the user asks for the native layout and the device states one, b is padded with zeros, and two nodes stand on
+// each side. They say where elements lie, so the device need move nothing:
+//
+//   a [K / width, M, width] -> Transpose [1, 0, 2] -> Reshape to [M, K] -> ...
+//   ... -> Reshape to [M, N / width, width] -> Transpose [1, 0, 2] -> c [N / width, M, width]
+//
+// An OFFLINE_ONLY device can load no such region, and no model that came without a program for it. For both, Triga
+// opens one that has TRIGA_DRIVER_MATMUL once more, with `matmul_only`; users can too, with the option
+// NAME.matmul_only=1. It then describes itself anew, with MATMUL and DYNAMIC_SHAPES but not OFFLINE_ONLY, and supports
+// just the nodes that it can load from a graph. `compile` is not called, so `load` gets the weights and no program. A
+// model's region may have several products, each with whatever bias, activation or axes the device has accepted.
 
 // ---- Programs ----
 

@@ -16,6 +16,7 @@
 #include "triga/core.h"
 #include "triga/custom_op.h"
 #include "triga/devices.h"
+#include "triga/matmul.h"
 #include "triga/options.h"
 #include "triga/pipeline.h"
 #include "triga/quantize.h"

@@ -5,12 +5,14 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/os/gpu.h"
+#include "device/flag_option.h"
 #include "device/plugin/discovery.h"
 #include "device/plugin/driver.h"
 #include "drivers/cpu/driver.h"
 #include "drivers/opencl/driver.h"
 #include "drivers/reference/driver.h"
 #include "isolation/client/driver.h"
+#include "runtime/chip_extras.h"
 
 namespace triga {
 namespace {
@@ -126,22 +128,13 @@ Known FindDriver(std::string_view device) {
   InvalidArgument("there is no device \"{}\"; there are {}", device, Join(KnownNames()));
 }
 
-/// Removes the option `isolate`, which is Triga's and not the driver's.
-bool TakeIsolate(const std::string& device, DriverOptions& options, bool usual) {
-  const auto option = options.extract("isolate");
-  if (option && option.mapped() != "0" && option.mapped() != "1") {
-    InvalidArgument("the option {}.isolate takes 0 or 1, not \"{}\"", device, option.mapped());
-  }
-  return option ? option.mapped() == "1" : usual;
-}
-
 /// The driver, which may describe itself as not available.
 std::shared_ptr<const Driver> Open(const std::string& name, const DeviceOptions& options) try {
   RequireKnownDevices(options);
   const Known driver = FindDriver(name);
   const bool built_in = FindBuiltIn(driver.name) != nullptr;
   DriverOptions own = OptionsFor(name, options);
-  if (TakeIsolate(name, own, !built_in)) return isolation::OpenDriver({name, driver.library}, std::move(own));
+  if (TakeFlag(own, name, "isolate", !built_in)) return isolation::OpenDriver({name, driver.library}, std::move(own));
   if (built_in) return OpenBuiltIn(name, own);
   if (driver.library.empty()) InvalidArgument("only the system-wide service has {}, so it must stay isolated", name);
   return plugin::OpenDriver({name, driver.library}, own);
@@ -200,6 +193,16 @@ std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOp
   if (const DeviceInfo info = driver->Describe(); !info.available)
     throw Error(ErrorCode::kDevice, WhyUnavailable(info));
   return driver;
+}
+
+void ReopenForMatMul(Drivers& drivers, std::span<const package::Extra> extras, bool listed, DeviceOptions options) {
+  for (std::shared_ptr<const Driver>& driver : drivers) {
+    const DeviceInfo info = driver->Describe();
+    if (!info.offline_only || !info.has_matmul || FindExtra(extras, info, kRegionKind)) continue;
+    options[fmt::format("{}.{}", info.name, kMatMulOnlyOption)] = "1";
+    std::shared_ptr<const Driver> reopened = Open(info.name, options);
+    if (const DeviceInfo now = reopened->Describe(); now.available && (listed || now.automatic)) driver = reopened;
+  }
 }
 
 Drivers OpenCompilers(const std::string& chip, const DeviceOptions& options) {

@@ -23,6 +23,10 @@ std::shared_ptr<const Driver> OpenDevice(const std::string& name, const DeviceOp
 /// and refuses every node. Throws kDevice if none is available.
 Drivers OpenDevices(const std::vector<std::string>& names, const DeviceOptions& options = {});
 
+/// Replaces each device that has neither a compiler nor a program among `extras`, if it can multiply matrices without,
+/// by the same device opened to do only that. Unless the user `listed` the devices, it must be automatic that way too.
+void ReopenForMatMul(Drivers& drivers, std::span<const package::Extra> extras, bool listed, DeviceOptions options);
+
 /// Opens each driver that compiles for `chip`, to do only that. Throws kInvalidArgument, listing the chips that there
 /// are, if none does.
 Drivers OpenCompilers(const std::string& chip, const DeviceOptions& options);

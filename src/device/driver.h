@@ -24,6 +24,13 @@ TRIGA_NAMED_ENUM(DeviceKind, kCpu, kGpu, kNpu, kOther)
 TRIGA_NAMED_ENUM(PerformanceMode, kDefault, kPowerSaving, kSustained, kBurst)
 TRIGA_NAMED_ENUM(Priority, kLow, kNormal, kHigh)
 
+/// A device's own layout for A and C of a matrix product, as triga/driver.h describes it. Zeros for plain rows.
+struct MatMulLayout {
+  int a_bytes = 0;
+  int c_bytes = 0;
+  int multiple = 0;
+};
+
 struct DeviceInfo {
   std::string name;  ///< As users list it: "cpu", "opencl:1".
   DeviceKind kind = DeviceKind::kOther;
@@ -44,10 +51,14 @@ struct DeviceInfo {
   bool always_fp16 = false;          ///< It computes float32 in fp16, allowed or not.
   bool saves_programs = false;       ///< Save holds the weights too, and Prepare checks it as untrusted input.
   bool offline_only = false;         ///< It has no compiler, so Prepare needs `saved`.
+  bool has_matmul = false;           ///< With kMatMulOnlyOption it multiplies matrices, and needs no compiler.
+  MatMulLayout matmul_layout;
 };
 
 /// A driver's own options, without the "DEVICE." in front. A driver refuses a key that it does not know.
 using DriverOptions = std::map<std::string, std::string>;
+
+inline constexpr const char* kMatMulOnlyOption = "matmul_only";
 
 struct PrepareOptions {
   /// What Save gave for the same region, hardware and version, already verified; or nothing. A driver that cannot use

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os/library.h"
+#include "device/flag_option.h"
 #include "device/plugin/call.h"
 
 namespace triga::plugin {
@@ -40,6 +41,7 @@ DeviceKind KindOf(int32_t kind) {
 Device::Device(const PluginDevice& identity, DriverOptions options)
     : identity_(identity), calls_(LoadCalls(identity.library)) {
   if (auto target = options.extract("target")) target_ = std::move(target.mapped());
+  const bool matmul_only = TakeFlag(options, identity_.name, kMatMulOnlyOption, false);
   std::vector<const char*> keys;
   std::vector<const char*> values;
   for (const auto& [key, value] : options) {
@@ -53,13 +55,15 @@ Device::Device(const PluginDevice& identity, DriverOptions options)
                              .target = target_.empty() ? nullptr : target_.c_str(),
                              .option_count = keys.size(),
                              .option_keys = keys.data(),
-                             .option_values = values.data()};
+                             .option_values = values.data(),
+                             .matmul_only = matmul_only};
   if (parts.size() > 1) std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), view.index);
   Call call(identity_.name);
   const triga_driver_status status = calls_.open(&call, &view, &handle_);
   // If the user asked for nothing, the fault is not the user's, and must not stop the search for devices.
   const bool asked = !options.empty() || !target_.empty() || view.index != 0;
   call.Check(status == TRIGA_DRIVER_INVALID_ARGUMENT && !asked ? TRIGA_DRIVER_FAILED : status, "open");
+  if (matmul_only && Describe().has_matmul) calls_.compile = nullptr;
 }
 
 Device::~Device() {
@@ -88,7 +92,9 @@ DeviceInfo Device::Describe() {
                   .fixed_shapes = !can(TRIGA_DRIVER_DYNAMIC_SHAPES),
                   .always_fp16 = can(TRIGA_DRIVER_ALWAYS_FP16),
                   .saves_programs = calls_.compile != nullptr || can(TRIGA_DRIVER_OFFLINE_ONLY),
-                  .offline_only = can(TRIGA_DRIVER_OFFLINE_ONLY)};
+                  .offline_only = can(TRIGA_DRIVER_OFFLINE_ONLY),
+                  .has_matmul = can(TRIGA_DRIVER_MATMUL),
+                  .matmul_layout = {view.matmul_a_bytes, view.matmul_c_bytes, view.matmul_multiple}};
   if (!info.available && view.remedy != nullptr) info.reason += fmt::format("; {}", view.remedy);
   if (!info.library_version.empty()) info.version += ", library " + info.library_version;
   if (!info.core_version.empty()) info.version += ", core " + info.core_version;

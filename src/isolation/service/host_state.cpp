@@ -25,7 +25,7 @@ std::shared_ptr<Account> HostState::AccountOf(const os::Peer& peer) {
 std::unique_ptr<Driver> HostState::OpenDevice(const std::string& name, DriverOptions options) const {
   if (Split(name, ':').front() != settings.driver) InvalidArgument("this host has only the driver {}", settings.driver);
   for (const auto& [key, value] : options) {
-    if (settings.shared && std::ranges::find(settings.client_options, key) == settings.client_options.end()) {
+    if (settings.shared && key != kMatMulOnlyOption && std::ranges::count(settings.client_options, key) == 0) {
       InvalidArgument("the system-wide service does not let clients set {}.{}; add it to \"client_options\" there",
                       settings.driver, key);
     }

@@ -69,7 +69,8 @@ Offset<wire::Description> WriteDescription(Writer& writer, const DeviceInfo& inf
       writer, text(ToString(info.kind)), info.available, text(info.reason), text(info.hardware), text(info.version),
       info.automatic, text(info.vendor), text(info.library_version), text(info.core_version),
       writer.CreateVectorOfStrings(info.targets), info.concurrency, info.emulated, info.plug_in, info.fixed_shapes,
-      info.always_fp16, info.saves_programs, info.offline_only);
+      info.always_fp16, info.saves_programs, info.offline_only, info.has_matmul, info.matmul_layout.a_bytes,
+      info.matmul_layout.c_bytes, info.matmul_layout.multiple);
 }
 
 DeviceInfo ReadDescription(const wire::Description& message) {
@@ -90,7 +91,9 @@ DeviceInfo ReadDescription(const wire::Description& message) {
           .fixed_shapes = message.fixed_shapes(),
           .always_fp16 = message.always_fp16(),
           .saves_programs = message.saves_programs(),
-          .offline_only = message.offline_only()};
+          .offline_only = message.offline_only(),
+          .has_matmul = message.has_matmul(),
+          .matmul_layout = {message.matmul_a_bytes(), message.matmul_c_bytes(), message.matmul_multiple()}};
 }
 
 Offset<List<wire::Kernel>> WriteProfile(Writer& writer, const std::vector<KernelTime>& profile) {
