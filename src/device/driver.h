@@ -83,11 +83,13 @@ struct KernelTime {
 struct Location {
   std::byte* data = nullptr;       ///< Aligned for the tensor's type.
   const Buffer* buffer = nullptr;  ///< The buffer that `data` points into; null for a caller's plain memory.
+  /// If not 0, this is both ends of a Growth, and each matrix of the tensor starts so many rows after the one before.
+  int64_t room = 0;
 };
 
 struct RunContext {
   std::span<const Location> inputs;
-  std::span<const Location> outputs;  ///< None overlaps an input or another output.
+  std::span<const Location> outputs;  ///< None overlaps an input or another output, unless it has `room`.
   std::byte* scratch;                 ///< scratch_bytes() on a cache line. Its contents do not last between runs.
   ThreadPool& threads;
   const Cancellation& cancellation;
@@ -106,12 +108,22 @@ class BoundRegion {
 
   /// Returns when the outputs are written. Never changes the inputs, so a failed run can be repeated elsewhere.
   virtual void Run(const RunContext& context) = 0;
+
+  /// Becomes the binding for other inputs, if the driver does that faster than Bind. After an error it must be dropped.
+  virtual bool Rebind(std::span<const TensorView> /*inputs*/) { return false; }
 };
 
 /// The shapes that one input of a prepared region may have.
 struct ShapeRange {
   Shape least;
   Shape most;
+};
+
+/// An output that is an input with rows added, as the keys of a decoder are. Rows are the last axis but one.
+/// The session may give both one Location with `room`, and a run then writes only the new rows.
+struct Growth {
+  size_t input = 0;
+  size_t output = 0;
 };
 
 /// A region with its weights packed or its program compiled. Safe to share between threads.
@@ -127,6 +139,9 @@ class PreparedRegion {
 
   /// One for each input, or none if the device sets no bounds. Outside them Bind throws kDevice.
   virtual std::vector<ShapeRange> InputRanges() const { return {}; }
+
+  /// Those that it can do in place. Only a device that never fails in a run may offer any.
+  virtual std::vector<Growth> Growths() const { return {}; }
 };
 
 /// One device. Safe to share between threads, and must outlive its regions.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/ops/attention.h"
+#include "ir/ops/block_matmul.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/recurrent.h"
@@ -33,7 +34,7 @@ double GuessOperations(const Graph& graph, const Node& node) {
   if (node.op.Is<Conv>() || node.op.Is<IntegerConv>()) return 2 * results * weights_for_each();
   if (node.op.Is<ConvTranspose>() || node.op.Is<Recurrent>()) return 2 * GuessElements(in(0)) * weights_for_each();
   if (node.op.Is<Attention>()) return 4 * results * GuessLength(in(1), 2);
-  if (const MatMul* matmul = node.op.As<MatMul>(); matmul || node.op.Is<IntegerMatMul>()) {
+  if (const MatMul* matmul = node.op.As<MatMul>(); matmul || node.op.Is<IntegerMatMul>() || node.op.Is<BlockMatMul>()) {
     return 2 * results * GuessLength(in(0), in(0).rank() - (matmul && matmul->transpose_a ? 2 : 1));
   }
   return results + (node.input(0) == kNone || graph.IsConstant(node.inputs[0]) ? 0 : GuessElements(in(0)));

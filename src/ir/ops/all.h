@@ -1,7 +1,9 @@
 #pragma once
 
+#include "ir/ops/append.h"
 #include "ir/ops/attention.h"
 #include "ir/ops/bit_cast.h"
+#include "ir/ops/block_matmul.h"
 #include "ir/ops/control_flow.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/convolution.h"
@@ -28,10 +30,10 @@ struct OpList {};
 
 /// The one list of the IR's operators.
 using AllOps =
-    OpList<Accumulate, ArgExtreme, Attention, Binary, BitCast, Cast, Compare, Concat, Conv, ConvTranspose, Custom,
-           Determinant, Expand, Fourier, Gather, GatherElements, GatherND, GridSample, If, IntegerConv, IntegerMatMul,
-           Loop, MatMul, NonMaxSuppression, NonZero, Normalize, Pad, Pool, Quantize, Random, Range, ReadFrame,
-           Recurrent, Reduce, Reinterpret, Reshape, Resize, RoiAlign, ScatterElements, ScatterND, Select, ShapeOf,
-           Slice, Softmax, Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
+    OpList<Accumulate, Append, ArgExtreme, Attention, Binary, BitCast, BlockMatMul, Cast, Compare, Concat, Conv,
+           ConvTranspose, Custom, Determinant, Expand, Fourier, Gather, GatherElements, GatherND, GridSample, If,
+           IntegerConv, IntegerMatMul, Loop, MatMul, NonMaxSuppression, NonZero, Normalize, Pad, Pool, Quantize, Random,
+           Range, ReadFrame, Recurrent, Reduce, Reinterpret, Reshape, Resize, RoiAlign, ScatterElements, ScatterND,
+           Select, ShapeOf, Slice, Softmax, Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
 
 }  // namespace triga
