@@ -65,19 +65,26 @@ format: needs-lint configure
 	ruff check --quiet --fix-only --select I
 	ruff format --quiet
 
-suite: $(SUITE)/conv4.qdq.onnx
+suite: $(SUITE)/unet.tflite
 
-build/exporter/installed: bench/requirements.txt | needs-test
-	python -m venv build/exporter
-	build/exporter/bin/pip install --quiet --requirement bench/requirements.txt
+# Two environments, because LiteRT's converter and onnx need different versions of one package.
+build/exporter/installed: bench/requirements.txt
+build/converters/installed: bench/requirements-converters.txt
+build/exporter/installed build/converters/installed: | needs-test
+	python -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $^
 	touch $@
 
 $(SUITE)/conv4.qdq.onnx: | build/exporter/installed
 	build/exporter/bin/python bench/export.py $(SUITE)
 	python bench/export_quantized.py $(SUITE)
 
+$(SUITE)/unet.tflite: $(SUITE)/conv4.qdq.onnx | build/converters/installed
+	build/converters/bin/python bench/export_peers.py $(SUITE)
+
 bench: needs-test build suite
-	for mode in float int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
+	python -m pip install --quiet --constraint tools/requirements.txt --requirement bench/requirements-peers.txt
+	for mode in float "float --outside" int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
 	$(BUILD)/bin/placement $(SUITE)/resnet50.onnx
 	$(BUILD)/bin/pipelining

@@ -1,4 +1,4 @@
-"""Triga and its peer behind one interface. Each is imported when first used, so that a process holds only its own."""
+"""Triga and ONNX Runtime behind one interface. Each is imported when first used, so a process holds only its own."""
 
 import os
 import sys
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 BUILD = Path(os.environ.get("TRIGA_BUILD_DIR", Path(__file__).resolve().parents[1] / "build" / "release"))
 sys.path.insert(0, str(BUILD / "python"))
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+FLOAT_TOLERANCE = 1e-3
 
 Feeds = dict[str, NDArray[Any]]
 Engine = Callable[[Feeds], list[NDArray[Any]]]
@@ -45,6 +48,6 @@ def relative_error(actual: list[NDArray[Any]], expected: list[NDArray[Any]]) -> 
     return float(np.max([np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-30) for a, b in pairs]))
 
 
-def require_agreement(name: str, error: float, limit: float = 1e-3) -> None:
+def require_agreement(name: str, error: float, limit: float = FLOAT_TOLERANCE) -> None:
     if not error <= limit:
         sys.exit(f"{name}: Triga's outputs are off by {error:.2g}, and more than {limit:.2g} makes a time meaningless")

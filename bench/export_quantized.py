@@ -5,14 +5,11 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-import onnx
 from onnxruntime import quantization
 
 import suite
 from engines import Feeds
-
-SAMPLES = 4
+from feeds import calibration_feeds
 
 
 class Reader(quantization.CalibrationDataReader):
@@ -21,14 +18,6 @@ class Reader(quantization.CalibrationDataReader):
 
     def get_next(self) -> Feeds | None:
         return next(self._samples, None)
-
-
-def seeded_samples(model: Path) -> list[Feeds]:
-    """Normal noise, which is also what the benchmarks feed."""
-    (tensor,) = onnx.load(model).graph.input
-    shape = [axis.dim_value for axis in tensor.type.tensor_type.shape.dim]
-    samples = np.random.default_rng(1).standard_normal((SAMPLES, *shape), dtype=np.float32)
-    return [{tensor.name: sample} for sample in samples]
 
 
 def quantize(source: Path, destination: Path, samples: Iterable[Feeds]) -> None:
@@ -50,10 +39,11 @@ def quantize(source: Path, destination: Path, samples: Iterable[Feeds]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    for name in suite.CNNS:
-        source, file = suite.float_file(folder, name), suite.quantized_file(folder, name)
-        quantize(source, file, seeded_samples(source))
+    parser.add_argument("--models", nargs="+", default=suite.QUANTIZED)
+    arguments = parser.parse_args()
+    for name in arguments.models:
+        source, file = suite.float_file(arguments.folder, name), suite.quantized_file(arguments.folder, name)
+        quantize(source, file, calibration_feeds(name))
         print(file, flush=True)
 
 

@@ -19,6 +19,8 @@ import transformers
 from PIL import Image
 from torch import nn
 
+from networks import fit_batch_norm
+
 OPSET = 17
 SENTENCE = "A chariot drawn by three horses abreast was called a triga, and it raced in the games at Rome. "
 
@@ -149,13 +151,9 @@ def yolo11(folder: Path, media: argparse.Namespace) -> None:
     torch.manual_seed(0)
     detector = ultralytics.YOLO("yolo11n.yaml")
     # A fresh detector sees nothing: its activations fade, and its scores start near zero.
-    with torch.no_grad():
-        for module in detector.model.modules():
-            if isinstance(module, nn.BatchNorm2d):
-                module.momentum = 1.0
-        for scores in detector.model.model[-1].cv3:
-            scores[-1].bias.fill_(-2.5)
-        detector.model.train()(torch.from_numpy(images))
+    fit_batch_norm(detector.model, torch.from_numpy(images))
+    for scores in detector.model.model[-1].cv3:
+        nn.init.constant_(scores[-1].bias, -2.5)
     detector.model.pt_path = str(folder / "model.pt")
     detector.export(format="onnx", nms=True, imgsz=320, simplify=False, opset=OPSET)
 

@@ -19,6 +19,12 @@ def suite_feeds(name: str) -> Feeds:
     return {"input": np.random.default_rng(0).standard_normal((1, *suite.picture_shape(name)), dtype=np.float32)}
 
 
+def calibration_feeds(name: str) -> list[Feeds]:
+    """Normal noise, which is also what the benchmarks feed."""
+    samples = np.random.default_rng(1).standard_normal((4, 1, *suite.picture_shape(name)), dtype=np.float32)
+    return [{"input": sample} for sample in samples]
+
+
 def frame_feeds(model: Path) -> Feeds:
     """Quiet noise for a model whose inputs are floats of fixed shapes, or for Silero's voice detector."""
     import onnx

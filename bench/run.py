@@ -1,4 +1,4 @@
-"""Measures Triga beside ONNX Runtime. docs/benchmarks.md gives the method."""
+"""Measures Triga beside other engines. docs/benchmarks.md gives the method."""
 
 import argparse
 import os
@@ -8,19 +8,29 @@ from pathlib import Path
 # NumPy's own threads would spin beside those of the engines.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import contest
 import footprint
 import gpu
+import layers
+import scaling
 import speed
 import suite
 import tuned
+from peers import PEERS
 
 
 def main() -> None:
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument("--suite", type=Path, default=os.environ.get("TRIGA_SUITE", "build/suite"), metavar="DIR")
-    common.add_argument("--models", nargs="+", choices=suite.MODELS, default=suite.MODELS, metavar="NAME")
+    models = common.add_mutually_exclusive_group()
+    models.add_argument(
+        "--models", nargs="+", choices=suite.MODELS + suite.OUTSIDE, default=suite.MODELS, metavar="NAME"
+    )
+    models.add_argument(
+        "--outside", dest="models", action="store_const", const=suite.OUTSIDE, help="the models outside the suite"
+    )
     common.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N")
-    common.add_argument("--seconds", type=float, default=2, help="for each engine on each model")
+    common.add_argument("--seconds", type=float, default=1, help="for each engine on each model")
     parser = argparse.ArgumentParser(description=__doc__)
     modes = parser.add_subparsers(required=True, metavar="MODE")
 
@@ -29,8 +39,10 @@ def main() -> None:
         mode.set_defaults(measure=measure)
         return mode
 
-    add_mode("float", speed.floats)
-    add_mode("int8", speed.int8)
+    for mode in (add_mode("float", contest.floats), add_mode("int8", contest.int8)):
+        mode.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    add_mode("layers", layers.layers)
+    add_mode("scaling", scaling.scaling)
     add_mode("streaming", speed.streaming).add_argument("files", nargs="+", type=Path, metavar="MODEL.onnx")
     add_mode("lengths", speed.lengths)
     add_mode("opencl", gpu.opencl)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 NAME_WIDTH = 24
 
+Cell = float | str | None
+
 
 @dataclass(frozen=True)
 class Column:
@@ -17,25 +19,32 @@ def ratio(heading: str) -> Column:
     return Column(heading, averaged=True)
 
 
+def mean_text(column: Column, values: tuple[Cell, ...]) -> str:
+    """Empty if a row has no figure, because the mean of the others would pass for that of all."""
+    figures = [value for value in values if isinstance(value, float)]
+    return format(statistics.geometric_mean(figures), column.format) if len(figures) == len(values) else ""
+
+
 class Table:
     """Ends with the geometric mean of each column of ratios."""
 
     def __init__(self, title: str, *columns: Column) -> None:
         self._columns = columns
-        self._rows: list[tuple[float, ...]] = []
+        self._rows: list[tuple[Cell, ...]] = []
         print(f"\n{title}\n")
         self._print("", [column.heading for column in columns])
         self._print("-" * NAME_WIDTH, ["-" * (len(column.heading) - 1) + ":" for column in columns])
 
-    def add(self, name: str, *values: float) -> None:
+    def add(self, name: str, *values: Cell) -> None:
         self._rows.append(values)
-        self._print(name, [format(value, column.format) for value, column in zip(values, self._columns, strict=True)])
+        cells = zip(values, self._columns, strict=True)
+        self._print(name, ["-" if value is None else format(value, column.format) for value, column in cells])
 
     def add_means(self) -> None:
         """Over the rows since the last means."""
         if len(self._rows) > 1:
             columns = zip(self._columns, zip(*self._rows, strict=True), strict=True)
-            means = [format(statistics.geometric_mean(values), c.format) if c.averaged else "" for c, values in columns]
+            means = [mean_text(column, values) if column.averaged else "" for column, values in columns]
             self._print("*geometric mean*", means)
         self._rows.clear()
 

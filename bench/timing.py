@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from engines import Engine, Feeds
 
-TURNS = 5
-FEWEST_RUNS_A_TURN = 2
+FEWEST_TURNS = 5
+# A difference of a few percent shows only if the turns are shorter than the machine's own changes of speed.
+TURN_SECONDS = 0.03
 
 
 def wait_until_threads_sleep() -> None:
@@ -26,31 +27,31 @@ def time_run(engine: Engine, feeds: Feeds) -> float:
     return time.perf_counter() - start
 
 
-def take_turn(engine: Engine, feeds: Feeds, seconds: float) -> list[float]:
+def take_turn(engine: Engine, feeds: Feeds) -> list[float]:
     """The first run wakes the threads and fills the caches, and does not count."""
     wait_until_threads_sleep()
     engine(feeds)
     times: list[float] = []
-    end = time.perf_counter() + seconds
-    while len(times) < FEWEST_RUNS_A_TURN or time.perf_counter() < end:
+    end = time.perf_counter() + TURN_SECONDS
+    while not times or time.perf_counter() < end:
         times.append(time_run(engine, feeds))
     return times
 
 
-def median_times(engines: Sequence[Engine], feeds: Feeds, seconds: float, turns: int = TURNS) -> list[float]:
-    """For each engine, the median of the runs that it makes in `seconds`, spread over several turns."""
-    times: list[list[float]] = [[] for _ in engines]
-    for _ in range(turns):
-        for engine, own in zip(engines, times, strict=True):
-            own += take_turn(engine, feeds, seconds / turns)
-    return [statistics.median(own) for own in times]
+def median_times(engines: Sequence[Engine], feeds: Feeds, seconds: float) -> list[float]:
+    """For each engine, the median over its turns of a turn's median run. Takes about `seconds` an engine."""
+    rounds: list[list[float]] = []
+    end = time.perf_counter() + seconds * len(engines)
+    while len(rounds) < FEWEST_TURNS or time.perf_counter() < end:
+        rounds.append([statistics.median(take_turn(engine, feeds)) for engine in engines])
+    return [statistics.median(own) for own in zip(*rounds, strict=True)]
 
 
 def mean_times(engines: Sequence[Engine], calls: Sequence[Feeds]) -> list[float]:
     """For each engine, the mean time of a call, when it makes each of `calls` just once."""
     totals = [0.0] * len(engines)
-    for turn in range(TURNS):
+    for turn in range(FEWEST_TURNS):
         for index, engine in enumerate(engines):
             wait_until_threads_sleep()
-            totals[index] += sum(time_run(engine, feeds) for feeds in calls[turn::TURNS])
+            totals[index] += sum(time_run(engine, feeds) for feeds in calls[turn::FEWEST_TURNS])
     return [total / len(calls) for total in totals]

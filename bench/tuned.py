@@ -12,8 +12,6 @@ from table import Column, Table, ratio
 from timing import median_times
 
 DEVICES = ["opencl", "example", "cpu"]
-# A difference of a few percent shows only if the turns are shorter than the machine's own changes of speed.
-SHORT_TURNS = 40
 
 
 def tuned(arguments: Namespace) -> None:
@@ -33,5 +31,5 @@ def tuned(arguments: Namespace) -> None:
             best = next(candidate for candidate in tuning.candidates if candidate in DEVICES)
             engines = [open_triga(model, threads, devices) for devices in (DEVICES, list(dict.fromkeys([best, "cpu"])))]
             require_agreement(name, relative_error(*(engine(feeds) for engine in engines)))
-            ours, single = median_times(engines, feeds, arguments.seconds, SHORT_TURNS)
+            ours, single = median_times(engines, feeds, arguments.seconds)
             table.add(f"{name}: {next(iter(tuning.candidates))}", spent, ours * 1e3, single * 1e3, single / ours)
