@@ -3,6 +3,7 @@
 import math
 import statistics
 import time
+import timeit
 from argparse import Namespace
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from triga import KernelTime
 
 SMALLEST_WORKING_SET = 1 << 18
-BYTES_A_TRIAL = 1 << 28
-TRIALS = 3
+BYTES_A_TRIAL = 1 << 24
+TRIALS = 30
 FEWEST_RUNS = 5
 COLUMNS = (
     Column("time ms", ".3f"),
@@ -34,19 +35,17 @@ COLUMNS = (
 )
 
 
+def read_rate_of_one_thread(size: int) -> float:
+    share = np.ones(size // 4, np.int32)
+    repeated = np.broadcast_to(share, (max(BYTES_A_TRIAL // size, 1), share.size))
+    return repeated.nbytes / min(timeit.repeat(lambda: repeated.max(axis=1), repeat=TRIALS, number=1))
+
+
 @cache
 def read_rate(size: int, threads: int) -> float:
     """Bytes a second, when the threads read their shares of `size` bytes again and again."""
-    passes = max(BYTES_A_TRIAL // size, 1)
-    shares = [np.ones(size // threads // 4, np.int32) for _ in range(threads)]
-    repeated = [np.broadcast_to(share, (passes, share.size)) for share in shares]
-    best = 0.0
     with ThreadPoolExecutor(threads) as pool:
-        for _ in range(TRIALS):
-            start = time.perf_counter()
-            list(pool.map(lambda share: share.max(axis=1), repeated))
-            best = max(best, passes * size / (time.perf_counter() - start))
-    return best
+        return sum(pool.map(read_rate_of_one_thread, [size // threads] * threads))
 
 
 def bandwidth(working_set: int, threads: int) -> float:
