@@ -18,6 +18,9 @@ TRIGA_FLOAT = "float32"
 # One rounding that falls the other way spreads through later layers, so int8 engines are held to about the same
 # distance from the float model, not to the same bytes.
 INT8_LEEWAY = 1.5
+# Past these, a peer computes something else.
+LARGEST_FLOAT_PEER_ERROR = 0.05
+LARGEST_INT8_PEER_ERROR = 1.0
 # On the probe, rounding leaves an error of a few percent, and saturation one of more than 50%.
 LARGEST_EXACT_ERROR = 0.15
 
@@ -55,12 +58,12 @@ class Contest:
         print("".join(f"\n- {', '.join(names)}: {note}." for note, names in self._notes.items()))
 
     def _judge(self, peer: Peer, model: Model, error: float, limit: float) -> None:
-        """A peer's own quantizer may be coarser, which does not put it out of a contest of speed."""
-        if error <= limit:
-            return
-        if not model.int8:
+        """A peer may round more coarsely than Triga, which does not put it out of a contest of speed."""
+        if not error <= (LARGEST_INT8_PEER_ERROR if model.int8 else LARGEST_FLOAT_PEER_ERROR):
             raise RefusedError(f"its outputs are off by {error:.2g}")
-        self._notes[f"{peer.title} counts, though off by {error:.2g} where Triga may be {limit:.2g}"].append(model.name)
+        if error > limit:
+            note = f"{peer.title} counts, though it is off by {error:.2g} where Triga may be off by {limit:.2g}"
+            self._notes[note].append(model.name)
 
 
 def fastest(times: Milliseconds, peers: Iterable[Peer]) -> tuple[str | None, float | None]:

@@ -35,7 +35,8 @@ def run_tool(*command: str | Path, makes: Path) -> None:
     """These tools can end with status 0 when they fail."""
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
     if not makes.exists():
-        raise RuntimeError(result.stdout.strip().rpartition("\n")[2])
+        last_line = result.stdout.strip().rpartition("\n")[2]
+        raise RuntimeError(f"status {result.returncode} after {last_line!r}")
 
 
 def run_mnn_tool(tool: str, *arguments: str | Path, makes: Path) -> None:
@@ -55,16 +56,18 @@ def quantize_mnn(job: Job) -> None:
         np.savetxt(sample / "input.txt", feeds["input"].ravel(), "%.6f")
         description = {"inputs": [{"name": "input", "shape": feeds["input"].shape}], "outputs": ["output"]}
         (sample / "input.json").write_text(json.dumps(description))
-    settings = {
-        "input_type": "sequence",
-        "path": f"{job.scratch}/samples/",
-        "feature_quantize_method": "KL",
-        "weight_quantize_method": "MAX_ABS",
-    }
-    settings_file = job.scratch / "settings.json"
-    settings_file.write_text(json.dumps(settings))
-    source = suite.converted_file(job.file.parent, job.name, ".mnn")
-    run_mnn_tool("mnnquant", source, job.file, settings_file, makes=job.file)
+    source, settings_file = suite.converted_file(job.file.parent, job.name, ".mnn"), job.scratch / "settings.json"
+
+    def calibrate(method: str) -> None:
+        settings = {"input_type": "sequence", "path": f"{job.scratch}/samples/", "feature_quantize_method": method}
+        settings_file.write_text(json.dumps(settings | {"batch_size": 1}))
+        run_mnn_tool("mnnquant", source, job.file, settings_file, makes=job.file)
+
+    # The default method is the more accurate on few samples, but it crashes on MobileNetV3 and EfficientNet.
+    try:
+        calibrate("KL")
+    except RuntimeError:
+        calibrate("EMA")
 
 
 def convert_ncnn(job: Job) -> None:
