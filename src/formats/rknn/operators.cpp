@@ -16,15 +16,13 @@ Lengths ShapeOf(const triga_driver_tensor& tensor) { return {tensor.shape, stati
 bool IsAmong(std::string_view word, std::string_view words) { return std::ranges::count(Split(words, ' '), word) > 0; }
 
 std::string TensorRefusal(const triga_driver_tensor& tensor) {
-  if (tensor.is_constant) {
-    const bool wide = tensor.type == TRIGA_DRIVER_INT16 || tensor.type == TRIGA_DRIVER_UINT16;
-    return wide ? "the NPU has no 16-bit integers" : "";
-  }
+  if (tensor.is_constant) return "";
   if (tensor.bytes == 0) return "the NPU needs shapes that are fixed and not empty";
   if (tensor.rank == 0 || tensor.rank > kMostAxes) return fmt::format("the NPU takes 1 to {} axes", kMostAxes);
   const bool is_float = tensor.type == TRIGA_DRIVER_FLOAT32 || tensor.type == TRIGA_DRIVER_FLOAT16;
-  const bool is_byte = tensor.type == TRIGA_DRIVER_INT8 || tensor.type == TRIGA_DRIVER_UINT8;
-  return is_float || (is_byte && tensor.scale_count == 1) ? "" : "the NPU computes only in fp16 and quantized int8";
+  // What is quantized to 16 bits is computed in fp16.
+  const bool is_narrow = tensor.type >= TRIGA_DRIVER_INT8 && tensor.type <= TRIGA_DRIVER_UINT16;
+  return is_float || (is_narrow && tensor.scale_count == 1) ? "" : "the NPU computes only in fp16 and quantized int8";
 }
 
 std::string FunctionRule(const NodeView& node) {
@@ -75,6 +73,10 @@ std::string MatMulRule(const NodeView& node) {
   return depth <= kLongestAxis ? "" : fmt::format("the NPU sums at most {} products", kLongestAxis);
 }
 
+std::string AttentionRule(const NodeView& node) {
+  return ShapeOf(*node.input(0))[1] == ShapeOf(*node.input(1))[1] ? "" : "the NPU has no grouped attention";
+}
+
 std::string SoftmaxRule(const NodeView& node) { return node.Integer("log", 0) ? "the NPU has no LogSoftmax" : ""; }
 
 std::string NormalizeRule(const NodeView& node) {
@@ -86,6 +88,11 @@ std::string NormalizeRule(const NodeView& node) {
 
 std::string ShapeOperandsRule(const NodeView& node) {
   return node.ConstantFrom(1) ? "" : "the NPU needs constant shapes, axes and indices";
+}
+
+std::string GatherRule(const NodeView& node) {
+  if (node.input(1)->rank > 1 || node.Integer("batch_axes", 0) != 0) return "the NPU gathers by a list of indices";
+  return ShapeOperandsRule(node);
 }
 
 std::string ReduceRule(const NodeView& node) {
@@ -107,6 +114,13 @@ std::string ResizeRule(const NodeView& node) {
   return offered ? ShapeOperandsRule(node) : "the NPU enlarges pictures by whole factors up to 8, nearest or linear";
 }
 
+std::string PrecompiledRule(const NodeView& node) {
+  for (size_t index = 0; index < node.inputs(); ++index) {
+    if (node.input(index) && node.input(index)->bytes == 0) return "the blob takes only the shapes that it lists";
+  }
+  return "";
+}
+
 std::string AnyNode(const NodeView&) { return ""; }
 
 struct Rule {
@@ -115,13 +129,14 @@ struct Rule {
 };
 
 constexpr Rule kRules[] = {
-    {"Attention", AnyNode},
+    {"Attention", AttentionRule},
     {"Binary", BinaryRule},
     {"Cast", AnyNode},
     {"Concat", AnyNode},
     {"Conv", ConvRule},
     {"ConvTranspose", ConvTransposeRule},
     {"Expand", ShapeOperandsRule},
+    {"Gather", GatherRule},
     {"MatMul", MatMulRule},
     {"Normalize", NormalizeRule},
     {"Pad", PadRule},
@@ -141,9 +156,10 @@ constexpr Rule kRules[] = {
 }  // namespace
 
 std::string Refusal(const triga_driver_graph& graph, const triga_driver_node& node) {
+  const NodeView view(graph, node);
+  if (std::string_view(node.op) == "Precompiled") return PrecompiledRule(view);
   const Rule* rule = std::ranges::find(kRules, std::string_view(node.op), &Rule::op);
   if (rule == std::end(kRules)) return fmt::format("the NPU has no {}", node.op);
-  const NodeView view(graph, node);
   std::string refusal = TensorRefusal(view.output());
   for (size_t index = 0; index < view.inputs() && refusal.empty(); ++index) {
     if (view.input(index)) refusal = TensorRefusal(*view.input(index));

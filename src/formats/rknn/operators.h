@@ -9,6 +9,8 @@
 // The host cuts a model into regions by this table, and the board finds the same regions by it again.
 namespace triga::rknn {
 
+inline constexpr std::string_view kDeviceName = "rknn";
+
 /// The targets, as the toolkit names them. A device's `hardware` is one of these.
 inline constexpr std::array<std::string_view, 6> kChips = {"rk3562", "rk3566", "rk3568", "rk3576", "rk3588", "rv1126b"};
 

@@ -1,5 +1,7 @@
 #include "formats/rknn/program.h"
 
+#include <charconv>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -10,6 +12,7 @@ namespace {
 constexpr std::string_view kFirstLine = "triga-rknn 1\n";
 constexpr std::string_view kChannelsLast = "channels-last ";
 constexpr std::string_view kSameOrder = "same-order ";
+constexpr std::string_view kNodePrefix = "node";
 
 std::string_view TextOf(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
@@ -36,8 +39,9 @@ Port ParsePort(std::string_view text) {
 
 std::string EncodeProgram(const Program& program) {
   const std::string header =
-      fmt::format("{}chip {}\ntoolkit {}\n{}{}hash {}\n\n", kFirstLine, program.chip, program.toolkit,
-                  PortLines("input", program.inputs), PortLines("output", program.outputs), KeptName(program.blob));
+      fmt::format("{}chip {}\ntoolkit {}\nwrapped {:d}\n{}{}hash {}\n\n", kFirstLine, program.chip, program.toolkit,
+                  program.wrapped, PortLines("input", program.inputs), PortLines("output", program.outputs),
+                  KeptName(program.blob));
   return header + std::string(TextOf(program.blob));
 }
 
@@ -52,12 +56,24 @@ Program DecodeProgram(Bytes bytes) {
     const std::string_view value = line.substr(std::min(key.size() + 1, line.size()));
     if (key == "chip") program.chip = value;
     if (key == "toolkit") program.toolkit = value;
+    if (key == "wrapped") program.wrapped = value == "1";
     if (key == "input") program.inputs.push_back(ParsePort(value));
     if (key == "output") program.outputs.push_back(ParsePort(value));
     if (key == "hash") hash = value;
   }
   if (hash != KeptName(program.blob)) NotAProgram("is damaged");
   return program;
+}
+
+std::string NodeName(size_t index) { return fmt::format("{}{}", kNodePrefix, index); }
+
+std::optional<size_t> NodeNamedIn(std::string_view text) {
+  for (size_t place = 0; (place = text.find(kNodePrefix, place)) != text.npos;) {
+    place += kNodePrefix.size();
+    size_t index = 0;
+    if (std::from_chars(text.data() + place, text.data() + text.size(), index).ec == std::errc()) return index;
+  }
+  return std::nullopt;
 }
 
 std::string KeptName(Bytes blob) { return fmt::format("{:016x}", Hash(blob)); }

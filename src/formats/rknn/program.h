@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,8 @@ struct Program {
   std::vector<Port> inputs;   ///< In the order of the region's, which need not be the blob's.
   std::vector<Port> outputs;  ///< Likewise.
   Bytes blob;                 ///< The .rknn file.
+  /// Whether the blob was made elsewhere, and so may apply a mean and a deviation that the driver does not know.
+  bool wrapped = false;
 };
 
 /// Lines of "KEY VALUE", an empty line, and the blob. Readers skip keys that they do not know.
@@ -43,6 +46,12 @@ std::string EncodeProgram(const Program& program);
 
 /// The result's blob is a part of `bytes`. Throws kDevice if they are not a program, or are damaged.
 Program DecodeProgram(Bytes bytes);
+
+/// How the ONNX model's names start for what computes that node of the region. The toolkit's names for its layers, in
+/// its log and in the runtime's profile, hold these.
+std::string NodeName(size_t index);
+/// The index of the first NodeName in `text`, which may be past the region's end.
+std::optional<size_t> NodeNamedIn(std::string_view text);
 
 /// The blob's Hash, as 16 hexadecimal digits.
 std::string KeptName(Bytes blob);
