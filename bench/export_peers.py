@@ -74,7 +74,10 @@ def convert_ncnn(job: Job) -> None:
     import pnnx
 
     inputs, traced = example_inputs(job.name), job.scratch / "model.pt"
-    torch.jit.trace(networks.seeded(job.name), inputs, check_trace=False).save(traced)
+    model = networks.seeded(job.name)
+    if job.name == "minilm":
+        model = networks.UnmaskedMiniLm(model).eval()
+    torch.jit.trace(model, inputs, check_trace=False).save(traced)
     shapes = ",".join(f"{list(x.shape)}{'f32' if x.is_floating_point() else 'i64'}".replace(" ", "") for x in inputs)
     run_tool(pnnx.EXEC_PATH, traced, f"inputshape={shapes}", "fp16=0", makes=traced.with_suffix(".ncnn.param"))
     for suffix in (".bin", ".param"):

@@ -131,7 +131,9 @@ def open_litert(model: Model, threads: int) -> Engine:
         output = view_output()
         return [output.transpose(0, 3, 1, 2) if output.ndim == 4 else output]
 
-    return with_own_inputs(lambda array: array.transpose(0, 2, 3, 1).copy() if array.ndim == 4 else array, run)
+    return with_own_inputs(
+        lambda array: array.transpose(0, 2, 3, 1).copy() if array.ndim == 4 else narrowed(array), run
+    )
 
 
 @contextmanager
