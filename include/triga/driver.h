@@ -193,7 +193,7 @@ typedef struct triga_driver_device_info {
 //
 // triga/matmul.h reaches a device as an ordinary region, with one input, one output, a constant b [K, N] and any M:
 //
-//   float32, int4   a -> MatMul(b) -> c                       Unless the device takes 4-bit weights, b is float32.
+//   float32, int4   a -> MatMul(b) -> c                       For int4, only if the device refuses BlockMatMul.
 //   float16         a -> Cast to float32 -> MatMul(b) -> c    b is float32, and each value is exact in float16.
 //   int8            a -> IntegerMatMul(b) -> c                There are no zero points.
 //

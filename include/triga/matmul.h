@@ -37,7 +37,8 @@ TRIGA_API void triga_matmul_destroy(triga_matmul* matmul);
 TRIGA_API triga_status triga_matmul_set_b(triga_matmul* matmul, const triga_tensor* b);
 
 /// The same for 4-bit weights. `b` is int8 [K, N] with values from -8 to 7, and `scales` is float32
-/// [ceil(K / block), N]. They stand for B[k][n] = b[k][n] * scales[k / block][n]. `block` is a power of two from 16.
+/// [ceil(K / block), N]. They stand for B[k][n] = b[k][n] * scales[k / block][n]. `block` is a power of two from 16
+/// to 256. If the first device has no 4-bit kernel, B is kept as floats.
 TRIGA_API triga_status triga_matmul_set_b_int4(triga_matmul* matmul, const triga_tensor* b, const triga_tensor* scales,
                                                int64_t block);
 

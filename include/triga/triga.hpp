@@ -245,6 +245,7 @@ class Buffer : public detail::Handle<triga_buffer, triga_buffer_destroy> {
   int descriptor() const { return triga_buffer_descriptor(get()); }
 
  private:
+  friend class MatMul;
   friend class Request;
   template <class Make, class... Arguments>
   explicit Buffer(Make* make, Arguments... arguments) : Handle(make, arguments...) {}
@@ -379,6 +380,41 @@ class Pipeline : public detail::Handle<triga_pipeline, triga_pipeline_destroy> {
     return tensor;
   }
   void Cancel() const { triga_pipeline_cancel(get()); }
+};
+
+class MatMul : public detail::Handle<triga_matmul, triga_matmul_destroy> {
+ public:
+  struct Operands {
+    Tensor a;
+    Tensor c;
+  };
+
+  explicit MatMul(const Options& options = {}, triga_matmul_layout layout = TRIGA_MATMUL_ROWS)
+      : Handle(triga_matmul_create, options.get(), layout) {}
+
+  MatMul& SetB(const Tensor& b) {
+    Check(triga_matmul_set_b(get(), &b));
+    return *this;
+  }
+  MatMul& SetInt4B(const Tensor& b, const Tensor& scales, int64_t block) {
+    Check(triga_matmul_set_b_int4(get(), &b, &scales, block));
+    return *this;
+  }
+  Operands Describe(int64_t rows) const {
+    Operands operands;
+    Check(triga_matmul_describe(get(), rows, &operands.a, &operands.c));
+    return operands;
+  }
+
+  Buffer Allocate(size_t size) { return Buffer(triga_matmul_allocate, get(), size); }
+  void AddBuffer(const Buffer& buffer) { Check(triga_matmul_add_buffer(get(), buffer.get())); }
+
+  void Run(const Tensor& a, const Tensor& c) { Check(triga_matmul_run(get(), &a, &c)); }
+  std::string DeviceName() {
+    const char* name = nullptr;
+    Check(triga_matmul_device(get(), &name));
+    return name;
+  }
 };
 
 }  // namespace v1

@@ -63,6 +63,13 @@ BorrowedTensor::BorrowedTensor(nb::handle value, triga_dtype wanted, const char*
   }
 }
 
+BorrowedTensor::BorrowedTensor(nb::handle array, const char* name) {
+  if (TryInPlace(array) && view_.readonly == 0) return;
+  PyBuffer_Release(&view_);
+  throw Error(TRIGA_INVALID_ARGUMENT,
+              "\"" + std::string(name) + "\" must be a writable, C-contiguous array of numbers");
+}
+
 BorrowedTensor::BorrowedTensor(BorrowedTensor&& other) noexcept
     : view_(std::exchange(other.view_, {})), tensor_(other.tensor_) {}
 
@@ -82,7 +89,7 @@ bool BorrowedTensor::TryInPlace(nb::handle value) {
   return true;
 }
 
-nb::object CopyToArray(const Tensor& tensor) {
+nb::object EmptyArray(const Tensor& tensor) {
   // Held for the life of the process, since they cannot be released once the interpreter is gone.
   static nb::handle empty;
   static nb::handle dtypes[std::size(kTypes) + 1];
@@ -92,7 +99,11 @@ nb::object CopyToArray(const Tensor& tensor) {
       dtypes[type.dtype] = numpy.attr("dtype")(triga_dtype_name(type.dtype)).release();
     empty = nb::object(numpy.attr("empty")).release();
   }
-  nb::object array = empty(ShapeOf(tensor), dtypes[tensor.dtype]);
+  return empty(ShapeOf(tensor), dtypes[tensor.dtype]);
+}
+
+nb::object CopyToArray(const Tensor& tensor) {
+  nb::object array = EmptyArray(tensor);
   Py_buffer view;
   if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_WRITABLE) != 0) throw nb::python_error();
   if (tensor.data != nullptr) {

@@ -10,6 +10,8 @@ class BorrowedTensor {
  public:
   /// An array keeps its own type; a list or a number becomes `wanted`. `name` is for errors.
   BorrowedTensor(nb::handle value, triga_dtype wanted, const char* name);
+  /// An array that is to be written, which no copy can stand for.
+  BorrowedTensor(nb::handle array, const char* name);
   BorrowedTensor(BorrowedTensor&& other) noexcept;
   ~BorrowedTensor();
 
@@ -21,6 +23,9 @@ class BorrowedTensor {
   Py_buffer view_{};
   Tensor tensor_{};
 };
+
+/// A NumPy array of the tensor's type and shape, whose elements are not yet set.
+nb::object EmptyArray(const Tensor& tensor);
 
 /// A NumPy array with a copy of the elements, or with zeros if the tensor has no data.
 nb::object CopyToArray(const Tensor& tensor);

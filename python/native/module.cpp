@@ -93,6 +93,7 @@ NB_MODULE(_native, module) {
   BindSession(module);
   BindRequest(module);
   BindPipeline(module);
+  BindMatMul(module);
 }
 
 }  // namespace triga::python

@@ -33,5 +33,6 @@ void BindTune(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindRequest(nb::module_& module);
 void BindPipeline(nb::module_& module);
+void BindMatMul(nb::module_& module);
 
 }  // namespace triga::python

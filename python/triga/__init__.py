@@ -17,6 +17,7 @@ from triga._errors import (
     LimitError,
     UnsupportedError,
 )
+from triga._matmul import MatMul, matmul
 from triga._quantize import OutputReport, QuantizationReport, TensorReport, WidenedLayer
 from triga._session import KernelTime, Quantization, Region, Session, TensorInfo
 from triga._tune import Finding, Tuning, tune
@@ -33,6 +34,7 @@ __all__ = [
     "InvalidModelError",
     "KernelTime",
     "LimitError",
+    "MatMul",
     "OutputReport",
     "Preprocessing",
     "Quantization",
@@ -46,6 +48,7 @@ __all__ = [
     "WidenedLayer",
     "compile",
     "devices",
+    "matmul",
     "tune",
 ]
 __version__ = _native.version()

@@ -15,5 +15,6 @@ std::unique_ptr<Command> MakeTuneCommand();
 std::unique_ptr<Command> MakeCompareCommand();
 std::unique_ptr<Command> MakeDevicesCommand();
 std::unique_ptr<Command> MakeConformCommand();
+std::unique_ptr<Command> MakeMatMulCommand();
 
 }  // namespace triga::cli

@@ -14,6 +14,7 @@ constexpr CommandEntry kCommands[] = {
     {"compare", "Check a device or a quantized model against the reference, layer by layer", MakeCompareCommand},
     {"devices", "List the devices, and say why any is not available", MakeDevicesCommand},
     {"conform", "Put a device through the conformance suite", MakeConformCommand},
+    {"matmul", "Time matrix products on each device, and show from which size each wins", MakeMatMulCommand},
 };
 
 }  // namespace

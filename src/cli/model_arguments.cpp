@@ -18,6 +18,15 @@ void DeclareDeviceOptions(Arguments& arguments, DeviceOptions& options) {
   });
 }
 
+void DeclareDevices(Arguments& arguments, OpenOptions& options, const char* help) {
+  arguments.Repeated({"--devices", "A,B", help}, [&options](const std::string& list) {
+    for (const std::string_view name : Split(list, ',')) options.devices.emplace_back(Trim(name));
+  });
+  arguments.Count({"--threads", "N", "CPU threads; by default, one for each processor"}, options.session.threads,
+                  kMostThreads);
+  DeclareDeviceOptions(arguments, options.device_options);
+}
+
 void ModelArguments::DeclareSource(Arguments& arguments) {
   arguments.Text({"MODEL", "", "A model or a .triga package", /*required=*/true}, path);
   arguments.Repeated({"--shape", "NAME=1x3x224x224", "Fix a dynamic input's shape"}, [this](const std::string& text) {
@@ -30,11 +39,7 @@ void ModelArguments::DeclareSource(Arguments& arguments) {
 
 void ModelArguments::Declare(Arguments& arguments) {
   DeclareSource(arguments);
-  arguments.Repeated({"--devices", "A,B", "The devices to use, the preferred first"}, [this](const std::string& list) {
-    for (const std::string_view name : Split(list, ',')) options.devices.emplace_back(Trim(name));
-  });
-  arguments.Count({"--threads", "N", "CPU threads; by default, one for each processor"}, options.session.threads,
-                  kMostThreads);
+  DeclareDevices(arguments, options, "The devices to use, the preferred first");
   arguments.Repeated({"--pin", "NODE=DEVICE", "Put a node, or an operator type, on a device"},
                      [this](const std::string& text) {
                        // A node's name may hold "=", and a device's does not.
@@ -42,7 +47,6 @@ void ModelArguments::Declare(Arguments& arguments) {
                        if (last == std::string::npos) throw UsageError(fmt::format("\"{}\" is not NODE=DEVICE", text));
                        options.session.pins[text.substr(0, last)] = text.substr(last + 1);
                      });
-  DeclareDeviceOptions(arguments, options.device_options);
   arguments.Switch("--allow-fp16", "Let a device compute float32 in fp16", options.session.allow_fp16);
 }
 

@@ -14,6 +14,9 @@ namespace triga::cli {
 /// Declares --option.
 void DeclareDeviceOptions(Arguments& arguments, DeviceOptions& options);
 
+/// Declares that, --threads, and --devices with its `help`.
+void DeclareDevices(Arguments& arguments, OpenOptions& options, const char* help);
+
 /// MODEL, and the options of every command that opens one.
 struct ModelArguments {
   /// Comes before a command's other positional arguments.

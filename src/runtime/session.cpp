@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "base/error.h"
@@ -20,6 +21,17 @@ int CountThreads(int requested) {
     InvalidArgument("threads is {}, but must be from 1 to {}, or 0 for one on each processor", requested, kMostThreads);
   }
   return requested != 0 ? requested : os::AvailableProcessors();
+}
+
+std::shared_ptr<ThreadPool> PoolFor(const SessionOptions& options) {
+  const int threads = CountThreads(options.threads);
+  if (!options.share_threads) return std::make_shared<ThreadPool>(threads);
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<ThreadPool>> shared;
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<ThreadPool> pool = shared[threads].lock();
+  if (!pool) shared[threads] = pool = std::make_shared<ThreadPool>(threads);
+  return pool;
 }
 
 std::vector<TensorInfo> DescribePorts(const Graph& graph, std::span<const Port> ports, std::span<const TensorId> ids) {
@@ -64,10 +76,10 @@ PlacedRegion Merge(std::span<const PlacedRegion> parts) {
 }  // namespace
 
 struct Session::Resources {
-  explicit Resources(SessionOptions chosen) : options(std::move(chosen)), threads(CountThreads(options.threads)) {}
+  explicit Resources(SessionOptions chosen) : options(std::move(chosen)), threads(PoolFor(options)) {}
 
   SessionOptions options;
-  ThreadPool threads;
+  std::shared_ptr<ThreadPool> threads;
   std::vector<Device> devices;
 };
 
@@ -81,7 +93,7 @@ Session::Session(Model model, const Drivers& drivers, SessionOptions options)
   RequireCustomOps(model.graph, resources_->options.custom_ops.get());
   for (const auto& driver : drivers) resources_->devices.push_back({driver, driver->Describe()});
   RequireValidPins(model.graph, resources_->devices, resources_->options.pins);
-  const Environment environment{resources_->devices, resources_->options, resources_->threads};
+  const Environment environment{resources_->devices, resources_->options, *resources_->threads};
   const SessionOptions& chosen = resources_->options;
   const ShapeList list = ShapeListOf(model);
   const auto fixed =
@@ -100,7 +112,7 @@ Session::~Session() = default;
 
 size_t Session::InputIndex(std::string_view name) const { return IndexOf(inputs_, name, "input"); }
 size_t Session::OutputIndex(std::string_view name) const { return IndexOf(outputs_, name, "output"); }
-int Session::threads() const { return resources_->threads.size(); }
+int Session::threads() const { return resources_->threads->size(); }
 
 std::vector<PlacedRegion> Session::Placement() const {
   std::vector<PlacedRegion> parts;

@@ -24,6 +24,9 @@ using Pins = std::map<std::string, std::string>;
 
 struct SessionOptions {
   int threads = 0;  ///< 0 for as many as there are processors.
+  /// Shares one pool with the other sessions that do and have as many threads, so that sessions which take turns do not
+  /// spin against each other. A run that finds the pool busy has only its own thread.
+  bool share_threads = false;
   bool allow_fp16 = false;
   PerformanceMode performance = PerformanceMode::kDefault;
   Priority priority = Priority::kNormal;

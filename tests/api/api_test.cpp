@@ -32,6 +32,35 @@ std::string FailureOf(triga_status status, const std::function<void()>& action) 
 
 std::string Refusal(const std::function<void()>& action) { return FailureOf(TRIGA_INVALID_ARGUMENT, action); }
 
+TEST(MatMulApi, RunsInImportedMemoryAndAllocatesNothingOnceWarm) {
+  MatMul matmul(OnCpu());
+  EXPECT_EQ(Refusal([&] { matmul.Describe(1); }), "B has not been set");
+  const Floats b = {1, 2, 3, 4, 5, 6};
+  MatMul::Operands operands = matmul.SetB(MakeTensor(b.data(), b.size(), {2, 3})).Describe(1);
+  Tensor& a = operands.a;
+  Tensor& c = operands.c;
+  EXPECT_EQ(Refusal([&] { matmul.Run(a, c); }), "A has no data");
+
+  const Buffer memory = Buffer::Allocate(a.size + c.size);
+  const Buffer imported = Buffer::Import(memory.descriptor(), memory.size());
+  matmul.AddBuffer(imported);
+  auto* values = static_cast<float*>(imported.data());
+  a.data = values;
+  EXPECT_EQ(Refusal([&] { matmul.Run(a, c); }), "C has no data");
+  c.data = values + 2;
+  matmul.Run(a, c);
+  values[0] = 1;
+  values[1] = 10;
+  const size_t before = AllocationsSoFar();
+  matmul.Run(a, c);
+  EXPECT_EQ(AllocationsSoFar(), before);
+  EXPECT_EQ(FloatsOf(c), (Floats{41, 52, 63}));
+
+  Refusal([&] { MatMul(OnCpu(), 7); });
+  EXPECT_EQ(triga_matmul_run(matmul.get(), nullptr, &c), TRIGA_INVALID_ARGUMENT);
+  EXPECT_EQ(triga_matmul_set_b(nullptr, &a), TRIGA_INVALID_ARGUMENT);
+}
+
 class Accumulator : public testing::Test {
  protected:
   Accumulator() { request.SetInput(0, Vector(x)).SetInput(1, Vector(total)); }

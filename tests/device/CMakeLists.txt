@@ -6,5 +6,6 @@ set(example ${PROJECT_SOURCE_DIR}/examples/driver)
 add_library(triga_driver_faulty MODULE faulty_driver.c ${example}/driver.c ${example}/operators.c)
 set_source_files_properties(${example}/driver.c PROPERTIES COMPILE_DEFINITIONS triga_driver_entry=example_entry)
 
+add_library(triga_driver_slabs MODULE slabs_driver.c)
 add_library(triga_driver_minimal MODULE minimal_driver.c)
-set_target_properties(triga_driver_faulty triga_driver_minimal PROPERTIES SUFFIX .manual.so)
+set_target_properties(triga_driver_faulty triga_driver_minimal triga_driver_slabs PROPERTIES SUFFIX .manual.so)

@@ -170,6 +170,15 @@ TEST_F(Kernels, IntegersAreExact) {
   ExpectSameAsReference(0);
 }
 
+TEST_F(Kernels, IntegerProductsAreExact) {
+  for (const DType dtype : {kInt8, kUint8}) {
+    const Expr a = Input({2, 3, 13}, -200, 300).As(dtype), b = Input({7, 13}, -200, 300).As(dtype).Transposed({1, 0});
+    Output(Apply(IntegerMatMul{}, {a, b}));
+    Output(Apply(IntegerMatMul{}, {a, b.As(kInt8), a.Scalar(100), b.As(kInt8).Scalar(-3)}));
+  }
+  ExpectSameAsReference(0);
+}
+
 TEST_F(Kernels, Movement) {
   const Expr floats = Input({3, 4, 5}, -100, 100);
   for (const Expr x : {floats, floats.As(kInt8), floats.As(kInt64), floats.As(kFloat16)}) {

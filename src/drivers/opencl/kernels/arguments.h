@@ -15,6 +15,7 @@ enum {
   kChainSteps = 12,
   /// Packed weights are [batch][panel][row][kPanelColumns], padded with zeros. A panel's last row is the bias.
   kPanelColumns = 32,
+  kIntegerTileRows = 4,
 };
 
 // ---- chain.cl
@@ -134,6 +135,21 @@ struct PackArguments {
   int has_bias;
   int bias_dtype;
   int bias_batch_stride;
+};
+
+// ---- integer_product.cl
+
+struct ByteEncoding {
+  int is_signed;
+  int has_zero_point;
+};
+
+struct IntegerProductArguments {
+  int rows;
+  int columns;
+  int depth;
+  struct ByteEncoding x;
+  struct ByteEncoding weights;
 };
 
 // ---- pool.cl

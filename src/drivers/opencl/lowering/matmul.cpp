@@ -1,5 +1,6 @@
 #include "ir/ops/matmul.h"
 
+#include "base/rounding.h"
 #include "drivers/opencl/lowering/operators.h"
 #include "drivers/opencl/lowering/product.h"
 #include "drivers/opencl/lowering/rows.h"
@@ -39,6 +40,26 @@ void LowerMatMul(Planner& planner, const Node& node) {
   shape.push_back(columns);
   AddProductOfNode(planner, node, {.x = a, .weights = weights, .activation = matmul.activation, .label = "matmul"},
                    [&](const Value& value) { return planner.Reshaped(value, shape); });
+}
+
+void LowerIntegerMatMul(Planner& planner, const Node& node) {
+  const Value x = planner.Dense(planner.Read(node.inputs[0]));
+  const Value weights = planner.Dense(planner.Read(node.inputs[1]));
+  const Value y = planner.TemporaryFor(node.outputs[0]);
+  const auto zero_point = [&](size_t operand) {
+    return node.input(operand) == kNone ? x.block : planner.Dense(planner.Read(node.inputs[operand])).block;
+  };
+  const IntegerProductArguments arguments{.rows = Narrow(x.shape.Product(0, x.shape.rank() - 1)),
+                                          .columns = Narrow(weights.shape[1]),
+                                          .depth = Narrow(weights.shape[0]),
+                                          .x = {x.dtype == DType::kInt8, node.input(2) != kNone},
+                                          .weights = {weights.dtype == DType::kInt8, node.input(3) != kNone}};
+  planner.Add({.program = "integer_product",
+               .arguments = {ByValue(arguments), x.block, weights.block, zero_point(2), zero_point(3), y.block},
+               .grids = {Grid::Of(CeilDiv(arguments.rows, kIntegerTileRows) * CeilDiv(arguments.columns, 4))},
+               .label = "matmul int8",
+               .operations = 2.0 * static_cast<double>(y.shape.elements()) * arguments.depth});
+  planner.Write(node.outputs[0], y);
 }
 
 void LowerAttention(Planner& planner, const Node& node) {

@@ -45,6 +45,7 @@ constexpr Lowering kLowerings[] = {
     {ConvTranspose::kTraits, kFloats, LowerConvTranspose},
     {Pool::kTraits, kFloats, LowerPool},
     {MatMul::kTraits, kFloats, LowerMatMul},
+    {IntegerMatMul::kTraits, kAnyType, LowerIntegerMatMul},
     {Attention::kTraits, kFloats, LowerAttention},
     {Softmax::kTraits, kFloats, LowerSoftmax},
     {Normalize::kTraits, kFloats, LowerNormalize},
@@ -80,6 +81,17 @@ std::string IntegerRefusal(const Binary& binary, DType dtype) {
   return binary.activation.identity() ? "" : fmt::format("no kernel for an activation of {}", dtype);
 }
 
+std::string IntegerMatMulRefusal(const Graph& graph, const Node& node) {
+  const Shape& weights = graph[node.inputs[1]].shape;
+  if (!weights.ranked() || weights.rank() != 2) return "no kernel for an IntegerMatMul by anything but one matrix";
+  for (const TensorId zero : {node.input(2), node.input(3)}) {
+    if (zero != kNone && (!graph[zero].shape.known() || graph[zero].shape.elements() != 1)) {
+      return "no kernel for an IntegerMatMul with a zero point for each row or column";
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string Refusal(const Graph& graph, const Node& node, bool resolved) {
@@ -93,6 +105,7 @@ std::string Refusal(const Graph& graph, const Node& node, bool resolved) {
     if (lowering->takes == kFloats) return fmt::format("no kernel for {} of {}", node.op.name(), dtype);
     if (const auto* binary = node.op.As<Binary>()) return IntegerRefusal(*binary, dtype);
   }
+  if (node.op.Is<IntegerMatMul>()) return IntegerMatMulRefusal(graph, node);
   const auto* resize = node.op.As<Resize>();
   if (resize && resize->coordinates == Coordinates::kCropAndResize) return "no kernel for a Resize that crops";
   return {};

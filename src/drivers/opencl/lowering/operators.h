@@ -28,6 +28,7 @@ void LowerConv(Planner& planner, const Node& node);
 void LowerConvTranspose(Planner& planner, const Node& node);
 void LowerPool(Planner& planner, const Node& node);
 void LowerMatMul(Planner& planner, const Node& node);
+void LowerIntegerMatMul(Planner& planner, const Node& node);
 void LowerAttention(Planner& planner, const Node& node);
 
 void LowerSoftmax(Planner& planner, const Node& node);
