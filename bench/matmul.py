@@ -16,9 +16,10 @@ import numpy as np
 from engines import Engine, relative_error, require_agreement
 from matmul_chart import Panel, draw_chart
 from table import Table, ratio
-from timing import median_times
+from timing import take_turn
 
-TURNS = 2
+# Short, so that hundreds of sizes take a minute.
+TURN_SECONDS = 0.002
 
 
 class OpenBlas:
@@ -53,7 +54,11 @@ def speeds(depth: int, columns: int, threads: int, arguments: argparse.Namespace
     for rows in arguments.rows:
         feeds = {"a": random.standard_normal((rows, depth), np.float32), "c": np.empty((rows, columns), np.float32)}
         require_agreement(f"{rows}x{depth}x{columns}", relative_error(engines[0](feeds), [feeds["a"] @ b]), 1e-5)
-        ours, *theirs = median_times(engines, feeds, arguments.seconds, TURNS)
+        rounds = [
+            [statistics.median(take_turn(engine, feeds, TURN_SECONDS)) for engine in engines]
+            for _ in range(arguments.turns)
+        ]
+        ours, *theirs = np.median(rounds, axis=0)
         billions = 2 * rows * depth * columns / 1e9
         results.append((billions / ours, billions / min(theirs)))
     return results
@@ -78,7 +83,7 @@ def main() -> None:
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N")
     parser.add_argument("--rows", nargs="+", type=int, default=[2**power for power in range(10)], metavar="M")
     parser.add_argument("--sizes", nargs="+", type=int, default=[64, 256, 1024, 4096], help="each of K and N")
-    parser.add_argument("--seconds", type=float, default=0.006, help="for each engine at each size")
+    parser.add_argument("--turns", type=int, default=3, help="for each engine at each size")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg")
     arguments = parser.parse_args()
 

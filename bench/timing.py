@@ -27,12 +27,12 @@ def time_run(engine: Engine, feeds: Feeds) -> float:
     return time.perf_counter() - start
 
 
-def take_turn(engine: Engine, feeds: Feeds) -> list[float]:
+def take_turn(engine: Engine, feeds: Feeds, seconds: float = TURN_SECONDS) -> list[float]:
     """The first run wakes the threads and fills the caches, and does not count."""
     wait_until_threads_sleep()
     engine(feeds)
     times: list[float] = []
-    end = time.perf_counter() + TURN_SECONDS
+    end = time.perf_counter() + seconds
     while not times or time.perf_counter() < end:
         times.append(time_run(engine, feeds))
     return times
