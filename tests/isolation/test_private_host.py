@@ -55,6 +55,11 @@ def is_running(process):
     return False
 
 
+def is_stopped(process):
+    """A signal reaches one thread, and the others run on until that one has been scheduled to stop them."""
+    return all("(stopped)" in (task / "status").read_text() for task in Path(f"/proc/{process}/task").iterdir())
+
+
 def test_sessions_share_one_host_and_leave_nothing_in_it():
     first = open_model(dense_model(), ["example"])
     assert_dense(first)
@@ -184,6 +189,7 @@ def test_stopped_host_counts_as_hung():
     session = open_model(dense_model(), ["example", "reference"], options={"example.deadline_ms": "200"})
     wait_for_recovery(session, "example")
     kill_hosts("example", signal.SIGSTOP)
+    wait_until(lambda: all(is_stopped(host) for host in hosts_of(os.getpid(), "example")))
     assert_dense(session)
     assert "hung" in session.placement[0].reason
     wait_for_recovery(session, "example")
