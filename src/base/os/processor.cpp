@@ -1,6 +1,7 @@
 #include "base/os/processor.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -27,6 +28,11 @@ ProcessorFeatures DetectProcessorFeatures() {
   features.i8mm = features.dotprod && (getauxval(AT_HWCAP2) & HWCAP2_I8MM);
 #endif
   return features;
+}
+
+int64_t CoreCacheBytes() {
+  const int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return reported > 0 ? reported : 512 << 10;
 }
 
 int AvailableProcessors() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace triga::os {
 
 /// The instruction sets that both the processor and the kernel support.
@@ -14,6 +16,9 @@ struct ProcessorFeatures {
 };
 
 ProcessorFeatures DetectProcessorFeatures();
+
+/// The size of a core's second-level cache. Where the system does not tell, as on Arm, that of a Cortex-A76 on a board.
+int64_t CoreCacheBytes();
 
 /// How many processors this process may run on.
 int AvailableProcessors();

@@ -9,6 +9,8 @@
 #include "ir/ops/conversion.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/normalization.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/reduction.h"
 
 namespace triga::cpu {
 namespace {
@@ -28,6 +30,16 @@ std::vector<Ints> AxisRuns(const Graph& graph, const Node& node) {
     runs.back().push_back(axis);
   }
   return runs;
+}
+
+/// Whether the node averages each channel of a picture that is too large for the cache, as squeeze-and-excite does.
+bool AveragesLargePicture(const Graph& graph, const Node& node) {
+  constexpr int64_t kLargeElements = 1 << 17;
+  const Reduce* reduce = node.op.As<Reduce>();
+  const Shape& shape = graph[node.inputs[0]].shape;
+  return reduce && reduce->kind == ReduceKind::kMean && shape.known() && shape.rank() == 4 && shape[2] > 1 &&
+         shape.elements() > kLargeElements && graph.IsConstant(node.input(1)) &&
+         ToInts(graph[node.inputs[1]].view()) == Ints{1, 2};
 }
 
 class Decomposer {
@@ -86,6 +98,13 @@ class Decomposer {
       graph_.nodes.push_back(std::move(node));
       MoveOperandToNewNode(index, 1, Binary{BinaryKind::kMul});
       MoveOperandToNewNode(index, 2, Binary{BinaryKind::kAdd});
+    } else if (is_float && AveragesLargePicture(graph_, node)) {
+      // The mean of each line can be taken in a stack, while that line is still in the cache.
+      Builder builder(graph_);
+      builder.SetOrigins(node.origins);
+      const Window line = Window::Of({1, graph_[node.inputs[0]].shape[2]});
+      node.inputs[0] = builder.Add(Pool{PoolKind::kAverage, line}, {node.inputs[0]});
+      graph_.nodes.push_back(std::move(node));
     } else {
       graph_.nodes.push_back(std::move(node));
     }

@@ -29,6 +29,7 @@ std::vector<Kernels> FindRunnableKernels() {
     if (!runnable) return;
     sets.push_back(sets.empty() ? Kernels() : sets.back());
     sets.back().name = name;
+    sets.back().cache_bytes = os::CoreCacheBytes();
     fill(sets.back());
   };
 #if defined(__aarch64__)

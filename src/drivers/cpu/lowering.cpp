@@ -12,20 +12,24 @@ constexpr Lowerer* kLowerers[] = {LowerProduct, LowerBatchedMatMul, LowerAttenti
 
 class FunctionLayer final : public Layer {
  public:
-  explicit FunctionLayer(std::function<Work(const Binding&)> bind) : bind_(std::move(bind)) {}
+  FunctionLayer(Binder bind, LineBinder bind_lines) : bind_(std::move(bind)), bind_lines_(std::move(bind_lines)) {}
 
   Work Bind(const Binding& binding) const override { return bind_(binding); }
+  std::optional<LineWork> BindLines(const Binding& binding) const override {
+    return bind_lines_ ? bind_lines_(binding) : std::nullopt;
+  }
 
  private:
-  std::function<Work(const Binding&)> bind_;
+  Binder bind_;
+  LineBinder bind_lines_;
 };
 
 }  // namespace
 
 bool IsAlias(const Node& node) { return IsReshaping(node.op) || node.op.Is<Reinterpret>(); }
 
-std::unique_ptr<Layer> MakeLayer(std::string name, const Node& node, std::function<Work(const Binding&)> bind) {
-  auto layer = std::make_unique<FunctionLayer>(std::move(bind));
+std::unique_ptr<Layer> MakeLayer(std::string name, const Node& node, Binder bind, LineBinder bind_lines) {
+  auto layer = std::make_unique<FunctionLayer>(std::move(bind), std::move(bind_lines));
   layer->name = std::move(name);
   layer->inputs = node.inputs;
   layer->outputs = node.outputs;

@@ -61,7 +61,10 @@ Lowerer LowerNormalize;
 Lowerer LowerRecurrent;
 Lowerer LowerCopy;
 
+using Binder = std::function<Work(const Binding&)>;
+using LineBinder = std::function<std::optional<LineWork>(const Binding&)>;
+
 /// A layer for one node, which reads all of its operands and is bound by a function.
-std::unique_ptr<Layer> MakeLayer(std::string name, const Node& node, std::function<Work(const Binding&)> bind);
+std::unique_ptr<Layer> MakeLayer(std::string name, const Node& node, Binder bind, LineBinder bind_lines = nullptr);
 
 }  // namespace triga::cpu

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/arena_plan.h"
+#include "drivers/cpu/stack.h"
 
 namespace triga::cpu {
 namespace {
@@ -18,21 +19,11 @@ class BoundProgram final : public BoundRegion {
         shapes_(program.resolver.Resolve(inputs)),
         block_of_(shapes_.tensors.size(), kNoBlock),
         addresses_(shapes_.tensors.size()) {
-    std::vector<Lifetime> blocks;
-    steps_.reserve(program.layers.size());
-    for (int index = 0; index < std::ssize(program.layers); ++index) BindLayer(index, blocks);
-    ArenaPlan plan = PlanArena(blocks);
+    BindSteps();
+    ArenaPlan plan = PlanArena(PlaceTensors());
     offsets_ = std::move(plan.offsets);
     scratch_bytes_ = plan.size;
     for (const TensorId output : program.graph.outputs) output_shapes_.push_back(shapes_[output].shape);
-
-    std::vector<int64_t> growth(program.layers.size() + 2);
-    for (const Step& step : steps_) blocks[step.workspace].size = 0;
-    for (const Lifetime& block : blocks) {
-      growth[block.first] += static_cast<int64_t>(Aligned(block.size));
-      growth[block.last + 1] -= static_cast<int64_t>(Aligned(block.size));
-    }
-    for (int64_t live = 0; const int64_t bytes : growth) peak_live_bytes_ = std::max(peak_live_bytes_, live += bytes);
   }
 
   std::span<const Shape> output_shapes() const override { return output_shapes_; }
@@ -59,46 +50,101 @@ class BoundProgram final : public BoundRegion {
   }
 
  private:
+  /// One layer, or a stack of them.
   struct Step {
-    const Layer* layer;
+    Interval layers;
     Work work;
-    int workspace;  ///< Its block.
+    std::vector<TensorId> windowed;  ///< Outputs that exist only in its workspace, a few lines at a time.
+    size_t window_bytes = 0;
+    int workspace = kNoBlock;
   };
 
-  const Home& HomeOf(TensorId id) const { return program_.homes[program_.homes[id].root]; }
+  const Home& HomeOf(TensorId id) const { return program_.HomeOf(id); }
 
-  void BindLayer(int index, std::vector<Lifetime>& blocks) {
-    const Layer& layer = *program_.layers[index];
-    const auto is_empty = [&](TensorId id) { return shapes_[id].shape.elements() == 0; };
-    if (std::all_of(layer.outputs.begin(), layer.outputs.end(), is_empty)) return;
-    Work work = layer.Bind({shapes_, program_.kernels, program_.threads});
-
-    const auto add_block = [&](size_t bytes, int last) {
-      blocks.push_back({bytes, index, std::max(index, last)});
-      return static_cast<int>(blocks.size() - 1);
-    };
-    for (const TensorId output : layer.outputs) {
-      const Home& home = program_.homes[output];
-      if (home.kind != Home::kArena) continue;
-      if (CanOverwrite(work.may_overwrite, index)) {
-        block_of_[output] = block_of_[HomeOf(work.may_overwrite).root];
-        blocks[block_of_[output]].last = std::max(index, home.last_reader);
-      } else {
-        block_of_[output] = add_block(shapes_[output].bytes(), home.last_reader);
-      }
-    }
-    if (work.temporary != kNone) block_of_[work.temporary] = add_block(shapes_[work.temporary].bytes(), index);
-    const int workspace = add_block(Aligned(work.shared_bytes) + program_.threads * Aligned(work.scratch_bytes), index);
-    steps_.push_back({&layer, std::move(work), workspace});
+  std::span<const std::unique_ptr<Layer>> LayersOf(const Step& step) const {
+    return std::span(program_.layers).subspan(step.layers.begin, step.layers.size());
   }
 
-  bool CanOverwrite(TensorId input, int index) const {
-    if (input == kNone) return false;
+  void BindSteps() {
+    const Binding binding{shapes_, program_.kernels, program_.threads, program_.nests};
+    std::vector<Stack> stacks = FindStacks(program_, binding);
+    auto stack = stacks.begin();
+    const auto is_empty = [&](TensorId id) { return shapes_[id].shape.elements() == 0; };
+    steps_.reserve(program_.layers.size());
+    for (int64_t index = 0; index < std::ssize(program_.layers);) {
+      const Layer& layer = *program_.layers[index];
+      if (stack != stacks.end() && stack->layers.begin == index) {
+        steps_.push_back({stack->layers, std::move(stack->work), std::move(stack->windowed), stack->window_bytes});
+        index = stack++->layers.end;
+        continue;
+      }
+      if (!std::all_of(layer.outputs.begin(), layer.outputs.end(), is_empty)) {
+        steps_.push_back({{index, index + 1}, layer.Bind(binding)});
+      }
+      ++index;
+    }
+  }
+
+  /// Lifetimes count layers. Whatever a stack touches lives from its first layer to its last.
+  std::vector<Lifetime> PlaceTensors() {
+    std::vector<Lifetime> blocks;
+    for (Step& step : steps_) {
+      const auto first = static_cast<int>(step.layers.begin);
+      const auto last = static_cast<int>(step.layers.end - 1);
+      const auto add_block = [&](size_t bytes) {
+        blocks.push_back({bytes, first, last});
+        return static_cast<int>(blocks.size() - 1);
+      };
+      const auto keep = [&](TensorId id) {
+        const Home& home = HomeOf(id);
+        if (block_of_[home.root] == kNoBlock) return;
+        int& until = blocks[block_of_[home.root]].last;
+        until = std::max({until, last, home.last_reader});
+      };
+      for (const std::unique_ptr<Layer>& layer : LayersOf(step)) {
+        for (const TensorId output : layer->outputs) {
+          const Home& home = HomeOf(output);
+          const bool is_windowed = std::count(step.windowed.begin(), step.windowed.end(), output) > 0;
+          if (home.kind == Home::kArena && !is_windowed && block_of_[home.root] == kNoBlock) {
+            block_of_[home.root] = CanOverwrite(step, output) ? block_of_[HomeOf(step.work.may_overwrite).root]
+                                                              : add_block(shapes_[home.root].bytes());
+          }
+          keep(output);
+        }
+        std::for_each(layer->inputs.begin(), layer->inputs.end(), keep);
+      }
+      const Work& work = step.work;
+      if (work.temporary != kNone) block_of_[work.temporary] = add_block(shapes_[work.temporary].bytes());
+      step.workspace = add_block(Aligned(work.shared_bytes) + program_.threads * Aligned(work.scratch_bytes));
+    }
+    peak_live_bytes_ = PeakOfTensors(blocks);
+    return blocks;
+  }
+
+  bool CanOverwrite(const Step& step, TensorId output) const {
+    const TensorId input = step.work.may_overwrite;
+    if (input == kNone || output != LayersOf(step).back()->outputs[0]) return false;
+    if (program_.nests[input].whole != kNone || program_.nests[output].whole != kNone) return false;
     const Home& home = HomeOf(input);
-    const std::vector<TensorId>& inputs = program_.layers[index]->inputs;
-    const auto shares = [&](TensorId other) { return HomeOf(other).root == home.root; };
-    return home.kind == Home::kArena && home.last_reader == index &&
-           std::count_if(inputs.begin(), inputs.end(), shares) == 1;
+    int64_t readings = 0;
+    for (const std::unique_ptr<Layer>& layer : LayersOf(step)) {
+      readings += std::count_if(layer->inputs.begin(), layer->inputs.end(),
+                                [&](TensorId other) { return HomeOf(other).root == home.root; });
+    }
+    return block_of_[home.root] != kNoBlock && home.last_reader == step.layers.end - 1 && readings == 1;
+  }
+
+  /// Of a workspace, only a stack's windows hold tensors.
+  int64_t PeakOfTensors(std::vector<Lifetime> blocks) const {
+    for (const Step& step : steps_) blocks[step.workspace].size = program_.threads * step.window_bytes;
+    std::vector<int64_t> growth(program_.layers.size() + 2);
+    for (const Lifetime& block : blocks) {
+      growth[block.first] += static_cast<int64_t>(Aligned(block.size));
+      growth[block.last + 1] -= static_cast<int64_t>(Aligned(block.size));
+    }
+    int64_t peak = 0;
+    for (int64_t live = 0; const int64_t bytes : growth) peak = std::max(peak, live += bytes);
+    return peak;
   }
 
   void FindAddresses(const RunContext& context) {
@@ -111,15 +157,19 @@ class BoundProgram final : public BoundRegion {
       if (home.kind == Home::kArena) {
         address = context.scratch + (block_of_[home.root] == kNoBlock ? 0 : offsets_[block_of_[home.root]]);
       }
-      addresses_[id] = static_cast<std::byte*>(const_cast<void*>(address));
+      addresses_[id] = static_cast<std::byte*>(const_cast<void*>(address)) +
+                       program_.nests[id].first_channel * SizeOf(shapes_[id].dtype);
     }
   }
 
   KernelTime Report(const Step& step, double seconds) const {
-    KernelTime time{.kernel = step.layer->name, .seconds = seconds, .operations = step.work.operations};
-    for (const NodeId id : step.layer->nodes) {
-      const std::vector<Origin>& origins = program_.graph.nodes[id].origins;
-      time.origins.insert(time.origins.end(), origins.begin(), origins.end());
+    KernelTime time{.seconds = seconds, .operations = step.work.operations};
+    for (const std::unique_ptr<Layer>& layer : LayersOf(step)) {
+      time.kernel += (time.kernel.empty() ? "" : " + ") + layer->name;
+      for (const NodeId id : layer->nodes) {
+        const std::vector<Origin>& origins = program_.graph.nodes[id].origins;
+        time.origins.insert(time.origins.end(), origins.begin(), origins.end());
+      }
     }
     return time;
   }

@@ -21,12 +21,15 @@ struct Home {
 
 /// A lowered region: everything that its bindings share.
 struct Program {
+  const Home& HomeOf(TensorId id) const { return homes[homes[id].root]; }
+
   const Graph& graph;
   const ShapeResolver& resolver;
   const Kernels& kernels;
   int threads = 1;
   std::vector<std::unique_ptr<Layer>> layers;
   std::vector<Home> homes;  ///< By TensorId.
+  std::vector<Nest> nests;  ///< The same.
 };
 
 /// Binds each layer, and gives every tensor and workspace its place in one arena.

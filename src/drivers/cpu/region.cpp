@@ -2,6 +2,7 @@
 
 #include "drivers/cpu/decompose.h"
 #include "drivers/cpu/lowering.h"
+#include "drivers/cpu/nesting.h"
 #include "drivers/cpu/program.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/rules.h"
@@ -52,6 +53,10 @@ class Region final : public PreparedRegion {
       } else if (IsAlias(node)) {
         homes[node.outputs[0]].root = homes[node.inputs[0]].root;
       }
+    }
+    program_.nests = FindNests(program_);
+    for (TensorId id = 0; id < std::ssize(graph_.tensors); ++id) {
+      if (const TensorId whole = program_.nests[id].whole; whole != kNone) homes[id].root = homes[whole].root;
     }
     for (int layer = 0; layer < std::ssize(program_.layers); ++layer) {
       for (const TensorId input : program_.layers[layer]->inputs) homes[homes[input].root].last_reader = layer;

@@ -153,7 +153,8 @@ void Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double 
   const Cache no_cache;
   std::vector<Array> first;
   std::string layers;
-  for (const Kernels& kernels : TestedKernels()) {
+  for (Kernels kernels : TestedKernels()) {
+    kernels.cache_bytes = cache_bytes;
     Blob saved;
     for (ThreadPool& threads : pools) {
       SCOPED_TRACE(fmt::format("{} on {} threads", kernels.name, threads.size()));

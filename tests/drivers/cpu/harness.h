@@ -32,6 +32,9 @@ class Case {
   ///   quantized outputs within one step of it, and the same bytes on every instruction set.
   void Check(std::vector<TensorId> outputs, std::string_view kernel, double tolerance = 1e-5);
 
+  /// Stands in for the processor's own, so that what is stacked is the same everywhere.
+  int64_t cache_bytes = 1 << 20;
+
  private:
   Array Floats(const Shape& shape, float range);
 

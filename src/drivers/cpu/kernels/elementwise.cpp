@@ -1,3 +1,4 @@
+#include "drivers/cpu/kernels/byte_writer.h"
 #include "drivers/cpu/kernels/math.h"
 
 namespace triga::cpu::TRIGA_ISA {
@@ -23,7 +24,7 @@ TRIGA_INLINE Floats Apply(Floats x, Floats alpha, Floats beta) {
   if constexpr (kKind == kElu) return hn::IfThenElse(negative, alpha * Expm1OfNegative(hn::Neg(hn::Abs(x))), x);
   if constexpr (kKind == kHardSigmoid) return unit(hn::MulAdd(x, alpha, beta));
   if constexpr (kKind == kHardSwish) return x * unit(FusedMulAdd(x, Splat(1.f / 6), Splat(0.5f)));
-  if constexpr (kKind == kSilu) return x * Sigmoid(x);
+  if constexpr (kKind == kSilu) return TimesSigmoid(x, x);
   if constexpr (kKind == kGelu) return Gelu(x);
   if constexpr (kKind == kGeluTanh) return GeluTanh(x);
   return x;
@@ -94,6 +95,51 @@ BinaryKernel* FindBinary(BinaryKind kind) {
   return found;
 }
 
+/// out = combine(a, b), of the stored values.
+template <class T, class Combine>
+TRIGA_INLINE void MapBytes(Rows<const void> a, Rows<const void> b, Rows<void> out, Extent extent,
+                           const ByteWriter write, const Combine& combine) {
+  for (int64_t row = 0; row < extent.rows; ++row) {
+    const T* left = static_cast<const T*>(a.data) + row * a.step;
+    const T* right = static_cast<const T*>(b.data) + row * b.step;
+    uint8_t* to = static_cast<uint8_t*>(out.data) + row * out.step;
+    const auto at = [&](int64_t column, int64_t lanes = kLanes) TRIGA_INLINE_LAMBDA {
+      return combine(Read(left + column, lanes), Read(right + column, lanes));
+    };
+    int64_t done = 0;
+    for (; done + 4 * kLanes <= extent.columns; done += 4 * kLanes) {
+      write({at(done), at(done + kLanes), at(done + 2 * kLanes), at(done + 3 * kLanes)}, to + done);
+    }
+    if (done + 2 * kLanes <= extent.columns) {
+      write({at(done), at(done + kLanes)}, to + done);
+      done += 2 * kLanes;
+    }
+    ForVectors(extent.columns - done, [&](int64_t start, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      write({at(done + start, lanes)}, to + done + start, lanes);
+    });
+  }
+}
+
+void CombineBytes(BinaryKind kind, const ByteOperand& a, const ByteOperand& b, Rows<void> out, Extent extent,
+                  const Encoding& encoding, Bounds bounds) {
+  const auto map = [&](const auto& combine) TRIGA_INLINE_LAMBDA {
+    if (encoding.dtype == DType::kInt8)
+      return MapBytes<int8_t>(a.rows, b.rows, out, extent, {encoding, bounds}, combine);
+    MapBytes<uint8_t>(a.rows, b.rows, out, extent, {encoding, bounds}, combine);
+  };
+  const Floats a_zero = Splat(static_cast<float>(a.encoding.zero_point));
+  const Floats b_zero = Splat(static_cast<float>(b.encoding.zero_point));
+  const Floats a_factor = Splat(a.encoding.scale / encoding.scale);
+  if (kind == BinaryKind::kMul) {
+    const Floats factor = a_factor * Splat(b.encoding.scale);
+    return map([=](Floats x, Floats y) TRIGA_INLINE_LAMBDA { return (x - a_zero) * (y - b_zero) * factor; });
+  }
+  const Floats b_factor = Splat(b.encoding.scale / encoding.scale);
+  const Floats offset = hn::Neg(a_zero * a_factor + b_zero * b_factor);
+  map([=](Floats x, Floats y)
+          TRIGA_INLINE_LAMBDA { return FusedMulAdd(x, a_factor, FusedMulAdd(y, b_factor, offset)); });
+}
+
 }  // namespace
 
 void AddElementwise(Kernels& kernels) {
@@ -102,6 +148,7 @@ void AddElementwise(Kernels& kernels) {
   kernels.unary = FindUnary<kIdentity, kAbs, kNeg, kSqrt, kRsqrt, kReciprocal, kExp, kErf, kTanh, kSigmoid, kSoftplus,
                             kClamp, kLeakyRelu, kElu, kHardSigmoid, kHardSwish, kSilu, kGelu, kGeluTanh>;
   kernels.binary = FindBinary<kAdd, kSub, kMul, kDiv, kMin, kMax, kPRelu>;
+  kernels.combine_bytes = CombineBytes;
 }
 
 }  // namespace triga::cpu::TRIGA_ISA

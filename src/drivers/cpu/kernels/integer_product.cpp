@@ -1,3 +1,4 @@
+#include "drivers/cpu/kernels/byte_writer.h"
 #include "drivers/cpu/kernels/integer_dot.h"
 #include "drivers/cpu/kernels/tile.h"
 
@@ -88,12 +89,15 @@ struct IntegerArithmetic {
     const Rows<uint8_t> out{static_cast<uint8_t*>(epilogue.out.data), epilogue.out.step};
     const float* scales = epilogue.scales;
     const float* offsets = epilogue.offsets;
-    const Clamper clamp(epilogue.bounds);
-    const Int32s zero_point = hn::Set(kInts, epilogue.encoding.zero_point);
-    ForTile(sums, place, [&](Int32s sum, int64_t row, int64_t column, int64_t lanes) TRIGA_INLINE_LAMBDA {
-      const Floats value = FusedMulAdd(hn::ConvertTo(kFloats, sum), Read(scales + column), Read(offsets + column));
-      WriteRounded(clamp(value), zero_point, out.data + row * out.step + column, lanes);
-    });
+    const ByteWriter write(epilogue.encoding, epilogue.bounds);
+    TRIGA_UNROLL for (int row = 0; row < kRows; ++row) {
+      Floats values[kWide];
+      TRIGA_UNROLL for (int vector = 0; vector < kWide; ++vector) {
+        values[vector] = FusedMulAdd(hn::ConvertTo(kFloats, sums[row][vector]), Read(scales + vector * kLanes),
+                                     Read(offsets + vector * kLanes));
+      }
+      write(values, out.data + (place.row + row) * out.step, (kWide - 1) * kLanes + place.last_lanes);
+    }
   }
 };
 
@@ -105,6 +109,7 @@ void AddIntegerProduct(Kernels& kernels) {
                      .group = Dot::kGroup,
                      .panel_vectors = Arithmetic::kVectors,
                      .multiply = MultiplyPanel<Arithmetic>};
+  AddQuadDepthwise(kernels);
 }
 
 }  // namespace triga::cpu::TRIGA_ISA

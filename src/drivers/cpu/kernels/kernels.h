@@ -97,8 +97,9 @@ struct IntegerProductKernel {
 /// One output row of a depthwise convolution. Kernel rows that fall in the padding are left out by the caller.
 /// out = clamp(sums * scales + bias), and for an 8-bit `encoding`, that rounded plus the zero point.
 struct DepthwiseRow {
-  const float* const* inputs = nullptr;  ///< For each kernel row, its input row: [input_width][channels].
-  const float* weights = nullptr;        ///< [kernel_rows][kernel_width][channels]
+  const void* const* inputs = nullptr;   ///< For each kernel row, its input row: [input_width][channels].
+  const void* weights = nullptr;         ///< [kernel_rows][kernel_width][channels]
+  const int32_t* corrections = nullptr;  ///< What the sums of quads start from.
   const float* scales = nullptr;         ///< Null for float operands.
   const float* bias = nullptr;
   void* out = nullptr;
@@ -111,7 +112,17 @@ struct DepthwiseRow {
   int64_t input_width = 0;
   int64_t output_width = 0;
   int64_t channels = 0;
+  int64_t input_step = 0;  ///< From pixel to pixel.
+  int64_t output_step = 0;
   Bounds bounds;
+};
+
+/// A DepthwiseRow whose inputs and weights are *quads*: words that hold a byte from each of four rows.
+struct QuadDepthwiseKernel {
+  DType input = DType::kInt8;  ///< What the inputs' bytes must be. The weights' are int8.
+  /// Makes `count` quads of four rows, with the top bit of each byte flipped if `flip`.
+  void (*interleave)(const uint8_t* const* rows, bool flip, int32_t* out, int64_t count) = nullptr;
+  void (*run)(const DepthwiseRow&) = nullptr;  ///< Null where no instruction multiplies four bytes.
 };
 
 /// A rectangle of channels-last pixels.
@@ -132,15 +143,20 @@ struct WinogradKernel {
   /// vectors.
   void (*transform_input)(const Pixels<const float>& image, int64_t top, int64_t left, int64_t channels,
                           Rows<float> points) = nullptr;
-  /// tile = clamp(inverse(points) + bias + addend), where the addend, if any, lies as `tile` does. Reads whole vectors.
-  void (*transform_output)(Rows<const float> points, int64_t channels, const float* bias, const float* addend,
-                           Bounds bounds, const Pixels<float>& tile) = nullptr;
+  /// tile = clamp(inverse(points) + bias + addend), where the addend may be null. Reads whole vectors.
+  void (*transform_output)(Rows<const float> points, int64_t channels, const float* bias,
+                           const Pixels<const float>& addend, Bounds bounds, const Pixels<float>& tile) = nullptr;
 };
 
 /// An operand of a binary kernel. If `repeated`, each row is one element, read for every column.
 struct Operand {
   Rows<const float> rows;
   bool repeated = false;
+};
+
+struct ByteOperand {
+  Rows<const void> rows;
+  Encoding encoding;
 };
 
 enum class Fold : uint8_t { kSum, kMax, kMin };
@@ -209,17 +225,23 @@ using BinaryKernel = void(Operand a, Operand b, Rows<float> out, Extent);
 
 struct Kernels {
   const char* name = "";
-  int lanes = 1;  ///< Floats in a vector.
+  int lanes = 1;            ///< Floats in a vector.
+  int64_t cache_bytes = 0;  ///< What one core keeps near it: its L2.
 
   int panel_vectors = 1;  ///< The widest panel, and the fastest where the columns divide into it.
   void (*multiply)(const PanelProduct&, const FloatEpilogue&) = nullptr;
   IntegerProductKernel integer;
   void (*depthwise)(const DepthwiseRow&) = nullptr;
+  QuadDepthwiseKernel quad_depthwise;
   WinogradKernel winograd[2];
 
   /// Both give null for what has no vector form. The output may be one of the inputs.
   UnaryKernel* (*unary)(FunctionKind) = nullptr;
   BinaryKernel* (*binary)(BinaryKind) = nullptr;
+
+  /// kAdd or kMul, of operands that all have the output's type. `bounds` are as in an IntegerEpilogue.
+  void (*combine_bytes)(BinaryKind, const ByteOperand& a, const ByteOperand& b, Rows<void> out, Extent, const Encoding&,
+                        Bounds bounds) = nullptr;
 
   /// For integers of 8 or 16 bits. With `divide`, rounds x / scale as ONNX does, not the faster x * (1 / scale).
   void (*quantize)(Rows<const float> in, Rows<void> out, Extent, const Encoding&, bool divide) = nullptr;

@@ -59,6 +59,12 @@ TRIGA_INLINE Floats Sigmoid(Floats x) {
   return hn::Div(hn::IfThenElse(hn::Lt(x, Splat(0)), small, Splat(1)), hn::Add(small, Splat(1)));
 }
 
+/// factor * sigmoid(x), as factor / (1 + exp(-x)). From -x = 88.4 the exponential is infinite, and the result zero.
+TRIGA_INLINE Floats TimesSigmoid(Floats factor, Floats x) {
+  const auto [power, excess] = SplitExponential(hn::Neg(Clamper({-88.7f, -kLeastExponent})(x)));
+  return hn::Div(factor, hn::MulAdd(power, hn::Add(excess, Splat(1)), Splat(1)));
+}
+
 TRIGA_INLINE Floats Tanh(Floats x) {
   const Floats e = Expm1OfNegative(hn::Mul(hn::Abs(x), Splat(-2)));
   return hn::CopySign(hn::Div(e, hn::Add(e, Splat(2))), x);
@@ -94,7 +100,7 @@ TRIGA_INLINE Floats Gelu(Floats x) {
 /// (1 + tanh(u)) / 2 is sigmoid(2 u).
 TRIGA_INLINE Floats GeluTanh(Floats x) {
   constexpr float kTwiceRoot = 2 * 0.797884561f;
-  return hn::Mul(x, Sigmoid(hn::Mul(x, Polynomial(hn::Mul(x, x), kTwiceRoot, kTwiceRoot * 0.044715f))));
+  return TimesSigmoid(x, hn::Mul(x, Polynomial(hn::Mul(x, x), kTwiceRoot, kTwiceRoot * 0.044715f)));
 }
 
 }  // namespace triga::cpu::TRIGA_ISA

@@ -31,6 +31,7 @@ inline constexpr float kInfinity = __builtin_inff();
 void AddProduct(Kernels& kernels);
 void AddIntegerProduct(Kernels& kernels);
 void AddDepthwise(Kernels& kernels);
+void AddQuadDepthwise(Kernels& kernels);
 void AddWinograd(Kernels& kernels);
 void AddElementwise(Kernels& kernels);
 void AddConversions(Kernels& kernels);

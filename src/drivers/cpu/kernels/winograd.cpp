@@ -135,10 +135,11 @@ void TransformInput(const Pixels<const float>& pixels, int64_t top, int64_t left
 }
 
 template <class Variant>
-void TransformOutput(Rows<const float> points, int64_t channels, const float* bias, const float* addend, Bounds bounds,
-                     const Pixels<float>& pixels) {
+void TransformOutput(Rows<const float> points, int64_t channels, const float* bias, const Pixels<const float>& added,
+                     Bounds bounds, const Pixels<float>& pixels) {
   constexpr int kPoints = Variant::kPoints;
   const Pixels<float> tile = pixels;
+  const Pixels<const float> addend = added;
   const Clamper clamp(bounds);
   ForVectors(channels, [&](int64_t channel, int64_t lanes) TRIGA_INLINE_LAMBDA {
     const Floats offset = Read(bias + channel);
@@ -146,9 +147,8 @@ void TransformOutput(Rows<const float> points, int64_t channels, const float* bi
         [&](int y, int x) TRIGA_INLINE_LAMBDA { return Read(points.data + (y * kPoints + x) * points.step + channel); },
         [&](Floats value, int y, int x) TRIGA_INLINE_LAMBDA {
           if (y >= tile.extent.rows || x >= tile.extent.columns) return;
-          const int64_t index = y * tile.row_step + x * tile.column_step + channel;
-          if (addend) value += Read(addend + index, lanes);
-          Write(clamp(value + offset), tile.data + index, lanes);
+          if (addend.data) value += Read(addend.data + y * addend.row_step + x * addend.column_step + channel, lanes);
+          Write(clamp(value + offset), tile.data + y * tile.row_step + x * tile.column_step + channel, lanes);
         });
   });
 }

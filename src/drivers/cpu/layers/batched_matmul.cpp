@@ -53,7 +53,7 @@ Work BindMatMul(const Binding& binding, const Node& node, const Source& left, co
       const Rows<float> out{frame.At<float>(node.outputs[0]) + first, panels.columns};
       PackMatrix(kernels, b.At(frame, b_start + panels.First(panel) * b.column_step), one, packed);
       MultiplyRows(kernels, from, rows.size(), packed, one, {.out = out, .bounds = rest.bounds()});
-      rest.Finish(out, nullptr, {rows.size(), one.columns});
+      rest.Finish(out, {}, {rows.size(), one.columns});
     }
   };
   return {.run =

@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kMostInputs = 6;
 constexpr size_t kMostNodes = 8;
 constexpr int64_t kBlockElements = 1024;
+constexpr int64_t kByteBlockElements = 16384;
 
 class Chain final : public Layer {
  public:
@@ -26,42 +27,54 @@ class Chain final : public Layer {
       instructions_.push_back(instruction);
     }
     divides_ = chain.back()->op.Is<Quantize>();
+    may_nest = inputs;
+    may_nest.push_back(outputs[0]);
   }
 
   Work Bind(const Binding& binding) const override {
-    const Shape& shape = binding.ShapeOf(outputs[0]);
-    Work work{.scratch_bytes = (kMostInputs + instructions_.size()) * kBlockElements * sizeof(float),
-              .operations = static_cast<double>(shape.elements() * std::ssize(instructions_))};
-    std::array<Shape, kMostInputs> strides;
-    for (size_t index = 0; index < inputs.size(); ++index) {
-      const TensorView& input = binding[inputs[index]];
-      strides[index] = BroadcastStrides(input.shape, shape);
-      if (input.bytes() == binding[outputs[0]].bytes() && input.dtype == output_.dtype && work.may_overwrite == kNone) {
-        work.may_overwrite = inputs[index];
-      }
-    }
-    Plan plan;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      Axis added{shape[axis]};
-      for (size_t index = 0; index < inputs.size(); ++index) added.steps[index] = strides[index][axis];
-      plan.outer.Add(added);
-    }
-    plan.columns = plan.outer.RemoveInnermost();
-    plan.rows = plan.outer.RemoveInnermost();
-    plan.block.columns = std::min(plan.columns.length, kBlockElements);
-    plan.block.rows = std::min(plan.rows.length, kBlockElements / plan.block.columns);
-    plan.blocks = {CeilDiv(plan.rows.length, plan.block.rows), CeilDiv(plan.columns.length, plan.block.columns)};
-    const int64_t blocks = plan.outer.count() * plan.blocks.rows * plan.blocks.columns;
+    const TensorView& output = binding[outputs[0]];
+    Work work{.scratch_bytes = scratch_bytes(),
+              .operations = static_cast<double>(output.shape.elements() * std::ssize(instructions_))};
+    const auto same_size = std::find_if(inputs.begin(), inputs.end(), [&](TensorId id) {
+      return binding[id].bytes() == output.bytes() && binding[id].dtype == output.dtype;
+    });
+    if (same_size != inputs.end()) work.may_overwrite = *same_size;
+    Plan plan = PlanAxes(AxesOf(binding));
+    const int64_t blocks = plan.count();
     const Partition tasks =
         Partition::AmongThreads(blocks, work.operations / static_cast<double>(blocks) / 2, binding.threads);
     work.run = [this, plan = std::move(plan), tasks, &kernels = binding.kernels](const Frame& frame) {
-      ForEach(frame, tasks, [&](int64_t block, int thread) { RunBlock(kernels, frame, plan, block, thread); });
+      ForEach(frame, tasks, [&](int64_t block, int thread) { RunBlock(kernels, frame, plan, block, {}, thread); });
+    };
+    return work;
+  }
+
+  std::optional<LineWork> BindLines(const Binding& binding) const override {
+    const std::vector<Axis> axes = AxesOf(binding);
+    const Axis image_axis = axes[0];
+    const Axis line_axis = axes[1];
+    LineWork work{.images = image_axis.length, .lines = line_axis.length, .scratch_bytes = scratch_bytes()};
+    for (const TensorId input : inputs) {
+      if (binding.ShapeOf(input) == binding.ShapeOf(outputs[0]))
+        work.reads.push_back({input, {work.lines, work.lines}});
+    }
+    work.run = [=, this, plan = PlanAxes(std::span(axes).subspan(2)), &kernels = binding.kernels](
+                   const Frame& frame, int64_t image, Interval lines) {
+      for (int64_t line = lines.begin; line < lines.end; ++line) {
+        Offsets start;
+        for (size_t index = 0; index < start.size(); ++index) {
+          start[index] = image * image_axis.steps[index] + line * line_axis.steps[index];
+        }
+        for (int64_t block = 0; block < plan.count(); ++block) RunBlock(kernels, frame, plan, block, start, 0);
+      }
     };
     return work;
   }
 
  private:
-  using Axis = Loops<kMostInputs>::Axis;
+  static constexpr size_t kOutput = kMostInputs;  ///< Its place among the operands that are walked.
+  using Axis = Loops<kOutput + 1>::Axis;
+  using Offsets = Loops<kOutput + 1>::Offsets;
 
   /// result = function(a), or function(a binary b). Values are numbered with the inputs first, then the results.
   struct Instruction {
@@ -72,12 +85,56 @@ class Chain final : public Layer {
   };
 
   struct Plan {
-    Loops<kMostInputs> outer;
+    int64_t count() const { return outer.count() * blocks.rows * blocks.columns; }
+
+    Loops<kOutput + 1> outer;
     Axis rows;
     Axis columns;
     Extent block;
     Extent blocks;
   };
+
+  size_t scratch_bytes() const { return (kMostInputs + instructions_.size()) * kBlockElements * sizeof(float); }
+
+  /// The output's axes. An operand that is broadcast along one has a step of 0.
+  std::vector<Axis> AxesOf(const Binding& binding) const {
+    const Shape& shape = binding.ShapeOf(outputs[0]);
+    std::vector<Axis> axes;
+    for (const int64_t length : shape) axes.push_back({length});
+    const auto walk = [&](size_t operand, TensorId id) {
+      const View view = View::Of(binding, id);
+      for (int axis = 0; axis < view.shape.rank(); ++axis) {
+        axes[axis + shape.rank() - view.shape.rank()].steps[operand] = view.shape[axis] > 1 ? view.strides[axis] : 0;
+      }
+    };
+    for (size_t index = 0; index < inputs.size(); ++index) walk(index, inputs[index]);
+    walk(kOutput, outputs[0]);
+    return axes;
+  }
+
+  Plan PlanAxes(std::span<const Axis> axes) const {
+    Plan plan;
+    for (const Axis& axis : axes) plan.outer.Add(axis);
+    plan.columns = plan.outer.RemoveInnermost();
+    plan.rows = plan.outer.RemoveInnermost();
+    const int64_t most = CombinesBytes(plan) ? kByteBlockElements : kBlockElements;
+    plan.block.columns = std::min(plan.columns.length, most);
+    plan.block.rows = std::min(plan.rows.length, most / plan.block.columns);
+    plan.blocks = {CeilDiv(plan.rows.length, plan.block.rows), CeilDiv(plan.columns.length, plan.block.columns)};
+    return plan;
+  }
+
+  /// Whether the chain is one Add or Mul of bytes, for which there is a kernel that needs no floats in memory.
+  bool CombinesBytes(const Plan& plan) const {
+    const Instruction& only = instructions_[0];
+    if (instructions_.size() > 1 || !only.binary || !IsBoundsOnly(only.function) || !IsByteType(output_.dtype))
+      return false;
+    const auto suits = [&](size_t input) {
+      return encodings_[input].dtype == output_.dtype && plan.columns.steps[input] == 1;
+    };
+    return (only.binary->kind == BinaryKind::kAdd || only.binary->kind == BinaryKind::kMul) &&
+           suits(only.operands[0]) && suits(only.operands[1]);
+  }
 
   size_t ValueOf(const Graph& graph, TensorId id) {
     for (size_t index = 0; index < instructions_.size(); ++index) {
@@ -91,7 +148,8 @@ class Chain final : public Layer {
     return index;
   }
 
-  void RunBlock(const Kernels& kernels, const Frame& frame, const Plan& plan, int64_t block, int thread) const {
+  void RunBlock(const Kernels& kernels, const Frame& frame, const Plan& plan, int64_t block, const Offsets& start,
+                int thread) const {
     const int64_t outer = block / (plan.blocks.rows * plan.blocks.columns);
     const int64_t row = block / plan.blocks.columns % plan.blocks.rows * plan.block.rows;
     const int64_t column = block % plan.blocks.columns * plan.block.columns;
@@ -101,13 +159,26 @@ class Chain final : public Layer {
       return Rows<float>{frame.Scratch<float>(thread) + value * kBlockElements, extent.columns};
     };
 
+    const Offsets offsets = plan.outer.OffsetsOf(outer);
+    const auto address = [&](size_t operand, TensorId id, DType dtype) {
+      const int64_t within = row * plan.rows.steps[operand] + column * plan.columns.steps[operand];
+      return frame.At(id) + (start[operand] + offsets[operand] + within) * SizeOf(dtype);
+    };
+    const Rows<void> out{address(kOutput, outputs[0], output_.dtype), plan.rows.steps[kOutput]};
+    if (CombinesBytes(plan)) {
+      const auto bytes = [&](size_t input) {
+        return ByteOperand{{address(input, inputs[input], output_.dtype), plan.rows.steps[input]}, encodings_[input]};
+      };
+      const auto& [result, operands, binary, function] = instructions_[0];
+      return kernels.combine_bytes(binary->kind, bytes(operands[0]), bytes(operands[1]), out, extent, output_,
+                                   BoundsOf(function, output_));
+    }
+
     std::array<Operand, kMostInputs + kMostNodes> values;
-    const auto offsets = plan.outer.OffsetsOf(outer);
     for (size_t index = 0; index < inputs.size(); ++index) {
       const int64_t step = plan.rows.steps[index];
       const bool repeated = plan.columns.steps[index] == 0 && extent.columns > 1;
-      const int64_t offset = offsets[index] + row * step + column * plan.columns.steps[index];
-      const std::byte* data = frame.At(inputs[index]) + offset * SizeOf(encodings_[index].dtype);
+      const std::byte* data = address(index, inputs[index], encodings_[index].dtype);
       values[index] = {{reinterpret_cast<const float*>(data), step}, repeated};
       if (encodings_[index].dtype == DType::kFloat32) continue;
       const Extent distinct{step == 0 ? 1 : extent.rows, repeated ? 1 : extent.columns};
@@ -115,14 +186,12 @@ class Chain final : public Layer {
       values[index].rows = {buffer(index).data, step == 0 ? 0 : extent.columns};
     }
 
-    const int64_t first = (outer * plan.rows.length + row) * plan.columns.length + column;
-    std::byte* out = frame.At(outputs[0]) + first * SizeOf(output_.dtype);
     const bool quantizes = output_.dtype != DType::kFloat32;
     Operand result;
     for (size_t index = 0; index < instructions_.size(); ++index) {
       const bool writes_output = !quantizes && index + 1 == instructions_.size();
       const Rows<float> to =
-          writes_output ? Rows<float>{reinterpret_cast<float*>(out), plan.columns.length} : buffer(kMostInputs + index);
+          writes_output ? Rows<float>{static_cast<float*>(out.data), out.step} : buffer(kMostInputs + index);
       const Instruction& instruction = instructions_[index];
       result = values[instruction.operands[0]];
       if (instruction.binary) {
@@ -136,7 +205,7 @@ class Chain final : public Layer {
       }
       values[kMostInputs + index] = result;
     }
-    if (quantizes) kernels.quantize(result.rows, {out, plan.columns.length}, extent, output_, divides_);
+    if (quantizes) kernels.quantize(result.rows, out, extent, output_, divides_);
   }
 
   std::vector<Encoding> encodings_;

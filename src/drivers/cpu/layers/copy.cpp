@@ -103,19 +103,59 @@ class StridedCopy {
   Partition tasks_;
 };
 
+/// Whether nesting has already put the elements of `from` where `to` wants them.
+bool IsInPlace(const Binding& binding, TensorId source, const View& from, TensorId output, const View& to) {
+  if (binding.WholeOf(source) != binding.WholeOf(output)) return false;
+  for (int axis = 0; axis < from.shape.rank(); ++axis) {
+    if (from.shape[axis] > 1 && from.strides[axis] != to.strides[axis]) return false;
+  }
+  return binding.nests[source].first_channel + from.offset == binding.nests[output].first_channel + to.offset;
+}
+
 /// Copies each source after the one before along `axis`. A single source needs no axis.
 Work BindCopies(const Binding& binding, const std::vector<Source>& sources, int64_t axis, TensorId output) {
   std::vector<StridedCopy> copies;
-  View to = View::Dense(binding.ShapeOf(output));
+  View to = View::Of(binding, output);
   for (const Source& source : sources) {
     const View from = source.Resolve(binding);
     if (from.shape.elements() == 0) continue;
-    copies.emplace_back(binding, source.root(), from, to);
+    if (!IsInPlace(binding, source.root(), from, output, to)) copies.emplace_back(binding, source.root(), from, to);
     if (sources.size() > 1) to.offset += from.shape[to.shape.Axis(axis)] * to.strides[to.shape.Axis(axis)];
   }
   return {.run = [copies = std::move(copies), output](const Frame& frame) {
     for (const StridedCopy& copy : copies) copy.Run(frame, frame.At(output));
   }};
+}
+
+/// A model's first or last Transpose, between an image's planes and its pixels.
+std::optional<LineWork> BindTransposeLines(const Binding& binding, const Node& node) {
+  const TensorId input = node.inputs[0];
+  const TensorId output = node.outputs[0];
+  const Ints& permutation = node.op.As<Transpose>()->permutation;
+  const bool to_planes = permutation == Ints{0, 3, 1, 2};
+  const TensorId pixels = to_planes ? input : output;
+  const TensorId planes = to_planes ? output : input;
+  const size_t size = SizeOf(binding[input].dtype);
+  if (!to_planes && permutation != Ints{0, 2, 3, 1}) return std::nullopt;
+  if (binding.WholeOf(planes) != planes || (size != 1 && size != sizeof(float))) return std::nullopt;
+
+  const Shape shape = binding.ShapeOf(pixels);
+  LineWork work{.images = shape[0], .lines = shape[1], .is_planar = to_planes};
+  if (to_planes) work.reads = {{input, {shape[1], shape[1]}}};
+  work.run = [=, step = binding.PixelStep(pixels), &kernels = binding.kernels](const Frame& frame, int64_t image,
+                                                                               Interval lines) {
+    const int64_t area = shape[1] * shape[2];
+    const int64_t first = lines.begin * shape[2];
+    const int64_t count = lines.size() * shape[2];
+    const auto transpose = [&]<class T>(void (*kernel)(Rows<const T>, Rows<T>, Extent)) {
+      T* pixel = frame.At<T>(pixels) + (image * area + first) * step;
+      T* plane = frame.At<T>(planes) + image * shape[3] * area + first;
+      to_planes ? kernel({pixel, step}, {plane, area}, {count, shape[3]})
+                : kernel({plane, area}, {pixel, step}, {shape[3], count});
+    };
+    size == 1 ? transpose(kernels.transpose_bytes) : transpose(kernels.transpose);
+  };
+  return work;
 }
 
 }  // namespace
@@ -125,11 +165,18 @@ std::unique_ptr<Layer> LowerCopy(Lowering& lowering, const Node& node) {
   if (!concat && !Source::IsView(lowering.graph, node)) return nullptr;
   std::vector<Source> sources;
   for (const TensorId id : concat ? node.inputs : node.outputs) sources.emplace_back(lowering, id);
-  auto layer = MakeLayer(concat ? "concat" : "copy", node, [=, &node](const Binding& binding) {
+  const auto bind = [=, &node](const Binding& binding) {
     return BindCopies(binding, sources, concat ? concat->axis : 0, node.outputs[0]);
-  });
+  };
+  LineBinder bind_lines;
+  if (node.op.Is<Transpose>() && sources[0].root() == node.inputs[0]) {
+    bind_lines = [&node](const Binding& binding) { return BindTransposeLines(binding, node); };
+  }
+  auto layer = MakeLayer(concat ? "concat" : "copy", node, bind, bind_lines);
   layer->inputs.clear();
   for (const Source& source : sources) layer->inputs.push_back(source.root());
+  layer->may_nest = layer->inputs;
+  layer->may_nest.push_back(node.outputs[0]);
   return layer;
 }
 

@@ -37,8 +37,19 @@ Filter PackFilter(Lowering& lowering, const Node& node, const WeightLayout& layo
   return filter;
 }
 
-OutputGrid DenseGrid(const Geometry& geometry, int64_t channels) {
-  return {0, channels, geometry.x.output * channels, geometry.output_pixels() * channels};
+OutputGrid DenseGrid(const Geometry& geometry) { return {0, 1, geometry.x.output, geometry.output_pixels()}; }
+
+LineWork SweepLines(const Filter& filter, const Geometry& geometry, TensorId input, const Binding& binding,
+                    const Ending& ending) {
+  Sweep sweep(filter, geometry, DenseGrid(geometry), binding);
+  LineWork work = geometry.Lines(input);
+  work.scratch_bytes = sweep.ScratchBytes();
+  work.weight_bytes = filter.groups.size() * filter.groups.front()->weight_bytes();
+  work.run = [=, sweep = std::move(sweep), dtype = binding[input].dtype](const Frame& frame, int64_t image,
+                                                                         Interval lines) {
+    sweep.RunLines(frame, {.dtype = dtype, .data = frame.At(input)}, ending, image, lines);
+  };
+  return work;
 }
 
 Work RunSweeps(std::vector<Sweep> sweeps, TensorId input, const Binding& binding, const Ending& ending) {
@@ -69,9 +80,12 @@ class DirectMatMul final : public WeightedLayer {
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
     const int64_t rows = binding.ShapeOf(input_).elements() / layout_.inputs;
-    const Geometry geometry{.y = {rows, rows}, .channels = layout_.inputs};
-    return RunSweeps({Sweep(filter_, geometry, DenseGrid(geometry, layout_.outputs), binding)}, input_, binding,
-                     ending);
+    const Geometry geometry{.y = {rows, rows}, .channels = layout_.inputs, .pixel_step = binding.PixelStep(input_)};
+    return RunSweeps({Sweep(filter_, geometry, DenseGrid(geometry), binding)}, input_, binding, ending);
+  }
+
+  std::optional<LineWork> BindLines(const Binding& binding, const Ending& ending) const override {
+    return SweepLines(filter_, Geometry::Of(Window::Of({1, 1}), binding, input_), input_, binding, ending);
   }
 
  private:
@@ -83,26 +97,29 @@ class DirectMatMul final : public WeightedLayer {
 class DirectConv final : public WeightedLayer {
  public:
   DirectConv(Lowering& lowering, const Node& node, const Window& window, int64_t groups)
-      : input_(node.inputs[0]), window_(window), outputs_(lowering[node.inputs[1]].shape[0]) {
+      : input_(node.inputs[0]), window_(window) {
     const Shape& shape = lowering[node.inputs[1]].shape;
     Ints taps(shape.Product(2, shape.rank()));
     std::iota(taps.begin(), taps.end(), 0);
-    const WeightLayout layout{groups, shape[1], outputs_ / groups, std::ssize(taps), shape[1] * std::ssize(taps)};
-    filter_ =
-        PackFilter(lowering, node, layout, taps, window.rank() == 2 && window.dilations[1] == 1 ? window.kernel[1] : 1);
+    const WeightLayout layout{groups, shape[1], shape[0] / groups, std::ssize(taps), shape[1] * std::ssize(taps)};
+    const bool taps_adjoin = groups == 1 && window.rank() == 2 && window.dilations[1] == 1;
+    filter_ = PackFilter(lowering, node, layout, taps, taps_adjoin ? window.kernel[1] : 1);
   }
 
   std::string name() const override { return fmt::format("conv {}", Join(window_.kernel, "x")); }
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
-    const Geometry geometry = Geometry::Of(window_, binding.ShapeOf(input_));
-    return RunSweeps({Sweep(filter_, geometry, DenseGrid(geometry, outputs_), binding)}, input_, binding, ending);
+    const Geometry geometry = Geometry::Of(window_, binding, input_);
+    return RunSweeps({Sweep(filter_, geometry, DenseGrid(geometry), binding)}, input_, binding, ending);
+  }
+
+  std::optional<LineWork> BindLines(const Binding& binding, const Ending& ending) const override {
+    return SweepLines(filter_, Geometry::Of(window_, binding, input_), input_, binding, ending);
   }
 
  private:
   TensorId input_;
   const Window& window_;
-  int64_t outputs_;
   Filter filter_;
 };
 
@@ -158,11 +175,12 @@ class DirectConvTranspose final : public WeightedLayer {
   std::string name() const override { return fmt::format("transposed conv {}", Join(op_.window.kernel, "x")); }
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
-    const Geometry whole = Geometry::Of(op_, binding.ShapeOf(input_));
-    const OutputGrid dense = DenseGrid(whole, outputs_);
+    const Geometry whole = Geometry::Of(op_, binding, input_);
+    const OutputGrid dense = DenseGrid(whole);
     std::vector<Sweep> sweeps;
     for (const auto& [y, x, filter] : parts_) {
-      const Geometry geometry{whole.images, y.AsConvolution(whole.y), x.AsConvolution(whole.x), whole.channels};
+      const Geometry geometry{whole.images, y.AsConvolution(whole.y), x.AsConvolution(whole.x), whole.channels,
+                              whole.pixel_step};
       const OutputGrid grid{y.FirstOutput(whole.y) * dense.line_step + x.FirstOutput(whole.x) * dense.pixel_step,
                             whole.x.stride * dense.pixel_step, whole.y.stride * dense.line_step, dense.image_step};
       if (geometry.output_pixels() > 0) sweeps.emplace_back(filter, geometry, grid, binding);
@@ -172,13 +190,13 @@ class DirectConvTranspose final : public WeightedLayer {
       return RunSweeps(std::move(sweeps), input_, binding, ending);
     }
     // A phase's outputs lie apart, often one to a pixel, so the activation waits until they fill whole vectors.
-    Work work = RunSweeps(std::move(sweeps), input_, binding, {ending.out});
-    const Partition lines =
-        Partition::AmongThreads(whole.images * whole.y.output, static_cast<double>(dense.line_step), binding.threads);
-    work.run = [=, sum = std::move(work.run)](const Frame& frame) {
+    Work work = RunSweeps(std::move(sweeps), input_, binding, {.out = ending.out, .out_step = ending.out_step});
+    const Partition lines = Partition::AmongThreads(whole.images * whole.y.output,
+                                                    static_cast<double>(whole.x.output * outputs_), binding.threads);
+    work.run = [=, this, sum = std::move(work.run)](const Frame& frame) {
       sum(frame);
       ForEach(frame, lines, [&](int64_t line, int) {
-        rest.Finish({frame.At<float>(ending.out) + line * dense.line_step}, nullptr, {1, dense.line_step});
+        rest.Finish(ending.OutAt(frame, {line * dense.line_step}), {}, {whole.x.output, outputs_});
       });
     };
     return work;

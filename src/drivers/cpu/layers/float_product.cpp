@@ -31,16 +31,14 @@ class FloatProduct final : public Product {
 
   void Multiply(const Frame& frame, const Ending& ending, const ProductCall& call) const override {
     const FloatEnding rest(kernels_, ending);
-    float* out = frame.At<float>(ending.out) + call.out_offset;
-    const float* residual = ending.residual == kNone ? nullptr : frame.At<float>(ending.residual) + call.out_offset;
-    const FloatEpilogue epilogue{
-        {out, call.out_step}, bias_, {rest.adds_early() ? residual : nullptr, call.out_step}, rest.bounds()};
+    const FloatEpilogue epilogue{ending.OutAt(frame, call.out), bias_,
+                                 rest.adds_early() ? ending.ResidualAt(frame, call.out) : Rows<const float>{},
+                                 rest.bounds()};
     if (!rest.has_rest()) return MultiplyFloats(kernels_, call.a, call.rows, weights_, panels_, call.panels, epilogue);
     for (int64_t panel = call.panels.begin; panel < call.panels.end; ++panel) {
       MultiplyFloats(kernels_, call.a, call.rows, weights_, panels_, {panel, panel + 1}, epilogue);
-      const int64_t first = panels_.First(panel);
-      rest.Finish({out + first, call.out_step}, residual ? residual + first : nullptr,
-                  {call.rows, panels_.Columns(panel)});
+      const Spot spot{call.out.pixel, call.out.column + panels_.First(panel), call.out.stride};
+      rest.Finish(ending.OutAt(frame, spot), ending.ResidualAt(frame, spot), {call.rows, panels_.Columns(panel)});
     }
   }
 

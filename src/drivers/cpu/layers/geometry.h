@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/rounding.h"
-#include "ir/ops/window.h"
+#include "drivers/cpu/layer.h"
 
 namespace triga::cpu {
 
@@ -12,11 +12,21 @@ struct Geometry {
   /// A single axis becomes the rows, or with `single_is_columns` the columns. `windowed` is anything with Along.
   template <class Windowed>
   static Geometry Of(const Windowed& windowed, const Shape& input, bool single_is_columns = false) {
-    Geometry geometry{.images = input[0], .channels = input.back()};
+    Geometry geometry{.images = input[0], .channels = input.back(), .pixel_step = input.back()};
     if (input.rank() == 4) geometry.x = windowed.Along(1, input[2]);
     (input.rank() == 3 && single_is_columns ? geometry.x : geometry.y) = windowed.Along(0, input[1]);
     return geometry;
   }
+
+  template <class Windowed>
+  static Geometry Of(const Windowed& windowed, const Binding& binding, TensorId input, bool single_is_columns = false) {
+    Geometry geometry = Of(windowed, binding.ShapeOf(input), single_is_columns);
+    geometry.pixel_step = binding.PixelStep(input);
+    return geometry;
+  }
+
+  /// The beginnings of the LineWork of a layer that slides this window over `input`.
+  LineWork Lines(TensorId input) const { return {.reads = {{input, y}}, .images = images, .lines = y.output}; }
 
   int64_t input_pixels() const { return y.input * x.input; }
   int64_t output_pixels() const { return y.output * x.output; }
@@ -24,7 +34,8 @@ struct Geometry {
   int64_t images = 1;
   WindowAxis y;
   WindowAxis x;
-  int64_t channels = 0;  ///< Of the input.
+  int64_t channels = 0;    ///< Of the input.
+  int64_t pixel_step = 0;  ///< The same. More than `channels` if the input is nested.
 };
 
 /// How many input cells, padding included, lie under `outputs` neighbouring windows.

@@ -19,7 +19,6 @@ class IntegerProduct final : public Product {
       : kernels_(lowering.kernels),
         input_(EncodingOf(lowering[source.node.inputs[0]])),
         input_zero_point_(lowering[source.node.inputs[0]].quantization ? kNone : source.node.input(2)),
-        output_size_(SizeOf(lowering[source.node.outputs[0]].dtype)),
         flips_((input_.dtype == DType::kInt8) != (kernels_.integer.input == DType::kInt8)),
         requantization_(lowering, source.node, Channels(source), RoundUp(source.matrix.columns, kernels_.lanes)) {
     const WeightMatrix matrix = WithPaddedRuns(source);
@@ -81,7 +80,8 @@ class IntegerProduct final : public Product {
       }
       const int8_t* weights = weights_ + panels_.Offset(panel);
       const Extent extent{call.rows, panels_.Columns(panel)};
-      const Rows<void> out{frame.At(ending.out) + (call.out_offset + first) * output_size_, call.out_step};
+      const Rows<void> out = ending.OutAt(frame, {call.out.pixel, call.out.column + first, call.out.stride},
+                                          requantization_.output_size());
       kernels_.integer.multiply({call.a, weights, extent, weights + panels_.depth * padded},
                                 {.out = requantization_.through_floats() ? Rows<void>{floats, padded} : out,
                                  .encoding = requantization_.encoding(),
@@ -166,7 +166,6 @@ class IntegerProduct final : public Product {
   const Kernels& kernels_;
   Encoding input_;
   TensorId input_zero_point_;  ///< If it is known only while running.
-  size_t output_size_;
   bool flips_;
   Requantization requantization_;
   std::vector<int32_t> negated_zero_points_;

@@ -14,40 +14,68 @@ bool IsFoldable(const Graph& graph, const Node& node) {
   return IsFloat32(graph[node.inputs[0]]) || HasIntegerKernel(graph, node);
 }
 
-Work BindPool(const Binding& binding, const Node& node, PoolCall prototype) {
-  const Pool& pool = *node.op.As<Pool>();
-  const Geometry geometry = Geometry::Of(pool.window, binding.ShapeOf(node.inputs[0]));
-  const auto line_cells =
-      static_cast<double>(geometry.x.output * geometry.y.kernel * geometry.x.kernel * geometry.channels);
-  const Partition lines =
-      Partition::AmongThreads(geometry.images * geometry.y.output, line_cells / binding.kernels.lanes, binding.threads);
-  const auto run_line = [=, &node, &pool, kernel = binding.kernels.pool](const Frame& frame, int64_t line) {
-    const auto& [images, y, x, channels] = geometry;
-    const auto size = static_cast<int64_t>(SizeOf(prototype.from.dtype));
-    const auto divisor = [&](const WindowAxis& axis, int64_t output, const Taps& inside) {
-      return pool.kind == PoolKind::kAverage ? inside.count
-                                             : Taps(axis, output, -axis.before, axis.input + axis.after).count;
+/// A Pool bound to shapes.
+class PoolLines {
+ public:
+  PoolLines(const Binding& binding, const Node& node, const PoolCall& prototype)
+      : node_(node),
+        pool_(*node.op.As<Pool>()),
+        geometry_(Geometry::Of(pool_.window, binding, node.inputs[0])),
+        out_step_(binding.PixelStep(node.outputs[0])),
+        prototype_(prototype),
+        kernels_(binding.kernels) {}
+
+  Work Whole(int threads) const {
+    const auto& [images, y, x, channels, step] = geometry_;
+    const auto line_cells = static_cast<double>(x.output * y.kernel * x.kernel * channels);
+    const Partition lines = Partition::AmongThreads(images * y.output, line_cells / kernels_.lanes, threads);
+    return {.run = [*this, lines](
+                       const Frame& frame) { ForEach(frame, lines, [&](int64_t line, int) { RunLine(frame, line); }); },
+            .operations = line_cells * static_cast<double>(lines.total)};
+  }
+
+  LineWork ByLines() const {
+    LineWork work = geometry_.Lines(node_.inputs[0]);
+    work.run = [*this](const Frame& frame, int64_t image, Interval lines) {
+      for (int64_t line = lines.begin; line < lines.end; ++line) RunLine(frame, image * geometry_.y.output + line);
     };
+    return work;
+  }
+
+ private:
+  int64_t Divisor(const WindowAxis& axis, int64_t output, const Taps& inside) const {
+    return pool_.kind == PoolKind::kAverage ? inside.count
+                                            : Taps(axis, output, -axis.before, axis.input + axis.after).count;
+  }
+
+  /// `line` counts through all images.
+  void RunLine(const Frame& frame, int64_t line) const {
+    const auto& [images, y, x, channels, step] = geometry_;
+    const auto size = static_cast<int64_t>(SizeOf(prototype_.from.dtype));
     const Taps rows(y, line % y.output);
-    PoolCall call = prototype;
+    const int64_t first_pixel = (line / y.output * y.input + rows.cell) * x.input;
+    const int64_t row_divisor = Divisor(y, line % y.output, rows);
+    PoolCall call = prototype_;
     call.channels = channels;
     for (int64_t column = 0; column < x.output; ++column) {
       const Taps columns(x, column);
-      const int64_t corner = (line / y.output * y.input + rows.cell) * x.input + columns.cell;
-      call.window = {frame.At(node.inputs[0]) + corner * channels * size,
-                     y.dilation * x.input * channels,
-                     x.dilation * channels,
+      call.window = {frame.At(node_.inputs[0]) + (first_pixel + columns.cell) * step * size,
+                     y.dilation * x.input * step,
+                     x.dilation * step,
                      {rows.count, columns.count}};
-      call.out = frame.At(node.outputs[0]) + (line * x.output + column) * channels * size;
-      if (pool.kind != PoolKind::kMax) {
-        call.factor = 1 / static_cast<float>(divisor(y, line % y.output, rows) * divisor(x, column, columns));
-      }
-      kernel(call);
+      call.out = frame.At(node_.outputs[0]) + (line * x.output + column) * out_step_ * size;
+      if (pool_.kind != PoolKind::kMax) call.factor = 1 / static_cast<float>(row_divisor * Divisor(x, column, columns));
+      kernels_.pool(call);
     }
-  };
-  return {.run = [=](const Frame& frame) { ForEach(frame, lines, [&](int64_t line, int) { run_line(frame, line); }); },
-          .operations = line_cells * static_cast<double>(lines.total)};
-}
+  }
+
+  const Node& node_;
+  const Pool& pool_;
+  Geometry geometry_;
+  int64_t out_step_;
+  PoolCall prototype_;
+  const Kernels& kernels_;
+};
 
 /// The pool kernel over `length` pixels. Threads that have no images to share take channels.
 Work ReduceColumns(const Binding& binding, const Node& node, Along along, PoolCall prototype) {
@@ -104,7 +132,12 @@ std::unique_ptr<Layer> LowerPool(Lowering& lowering, const Node& node) {
   const Pool* pool = node.op.As<Pool>();
   if (!pool || pool->window.rank() > 2 || node.outputs.size() > 1 || !IsFoldable(lowering.graph, node)) return nullptr;
   const PoolCall prototype = Prototype(lowering.graph, node, pool->kind == PoolKind::kMax ? Fold::kMax : Fold::kSum);
-  return MakeLayer("pool", node, [=, &node](const Binding& binding) { return BindPool(binding, node, prototype); });
+  auto layer = MakeLayer(
+      "pool", node,
+      [=, &node](const Binding& binding) { return PoolLines(binding, node, prototype).Whole(binding.threads); },
+      [=, &node](const Binding& binding) { return PoolLines(binding, node, prototype).ByLines(); });
+  layer->may_nest = {node.inputs[0], node.outputs[0]};
+  return layer;
 }
 
 std::unique_ptr<Layer> LowerReduce(Lowering& lowering, const Node& node) {

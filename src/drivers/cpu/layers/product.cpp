@@ -16,7 +16,8 @@ class ProductLayer final : public Layer {
     name = weighted_->name() + (is_float ? "" : " int8");
     inputs = {node.inputs[0]};
     if (node.op.traits().reads == Reads::kStorage) inputs.push_back(node.input(2));
-    outputs = node.outputs;
+    outputs = may_nest = node.outputs;
+    if (weighted_->reads_nested()) may_nest.push_back(node.inputs[0]);
   }
 
   void AddResidual(const Lowering& lowering, const Node& add) {
@@ -25,17 +26,18 @@ class ProductLayer final : public Layer {
     separate_add_ = MakeChain(lowering.graph, {&add});
     inputs.push_back(residual);
     outputs = add.outputs;
+    may_nest[0] = outputs[0];
+    if (residual != inputs[0]) may_nest.push_back(residual);
   }
 
   Work Bind(const Binding& binding) const override {
-    if (!separate_add_) return weighted_->Bind(binding, alone_);
-    if (binding.ShapeOf(fused_.residual) == binding.ShapeOf(alone_.out)) {
-      Work work = weighted_->Bind(binding, fused_);
+    if (!separate_add_) return weighted_->Bind(binding, alone_.BoundTo(binding));
+    if (!Broadcasts(binding)) {
+      Work work = weighted_->Bind(binding, fused_.BoundTo(binding));
       if (FloatEnding(binding.kernels, fused_).adds_early()) work.may_overwrite = fused_.residual;
       return work;
     }
-    // Lengths that were unknown have turned out to broadcast.
-    Work work = weighted_->Bind(binding, alone_);
+    Work work = weighted_->Bind(binding, alone_.BoundTo(binding));
     const Work add = separate_add_->Bind(binding);
     work.run = [first = work.run, then = add.run](const Frame& frame) { first(frame), then(frame); };
     work.scratch_bytes = std::max(work.scratch_bytes, add.scratch_bytes);
@@ -43,7 +45,20 @@ class ProductLayer final : public Layer {
     return work;
   }
 
+  std::optional<LineWork> BindLines(const Binding& binding) const override {
+    if (!separate_add_) return weighted_->BindLines(binding, alone_.BoundTo(binding));
+    if (Broadcasts(binding)) return std::nullopt;
+    std::optional<LineWork> work = weighted_->BindLines(binding, fused_.BoundTo(binding));
+    if (work) work->reads.push_back({fused_.residual, {work->lines, work->lines}});
+    return work;
+  }
+
  private:
+  /// Lengths that were unknown may turn out to differ.
+  bool Broadcasts(const Binding& binding) const {
+    return binding.ShapeOf(fused_.residual) != binding.ShapeOf(alone_.out);
+  }
+
   std::unique_ptr<WeightedLayer> weighted_;
   Ending alone_;
   Ending fused_;

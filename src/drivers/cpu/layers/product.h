@@ -14,8 +14,7 @@ struct ProductCall {
   Patches a;
   int64_t rows = 0;
   Interval panels;
-  int64_t out_offset = 0;  ///< Of row 0 and column 0, within the Ending's tensors.
-  int64_t out_step = 0;
+  Spot out;  ///< Of row 0 and column 0, within the Ending's tensors.
   std::byte* scratch = nullptr;
 };
 

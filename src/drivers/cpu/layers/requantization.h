@@ -14,6 +14,7 @@ class Requantization {
   bool through_floats() const { return through_floats_; }
   /// Of what the kernel writes.
   Encoding encoding() const { return through_floats_ ? Encoding{} : output_; }
+  size_t output_size() const { return SizeOf(output_.dtype); }
   const float* scales() const { return scales_; }
   const float* offsets() const { return offsets_; }
   Bounds bounds() const { return BoundsOf(activation_, encoding()); }

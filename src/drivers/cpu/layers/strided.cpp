@@ -77,7 +77,7 @@ Source::Source(const Lowering& lowering, TensorId tensor) : root_(tensor) {
 }
 
 View Source::Resolve(const Binding& binding) const {
-  View view = View::Dense(binding.ShapeOf(root_));
+  View view = View::Of(binding, root_);
   for (const auto& [node, index] : steps_) {
     const Shape& shape = binding.ShapeOf(node->outputs[0]);
     if (shape.elements() == 0) {

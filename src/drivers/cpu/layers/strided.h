@@ -6,9 +6,10 @@
 
 namespace triga::cpu {
 
-/// Elements of some dense tensor: element (i0, i1, ...) is at offset + i0 * strides[0] + i1 * strides[1] + ...
+/// Elements of some tensor: element (i0, i1, ...) is at offset + i0 * strides[0] + i1 * strides[1] + ...
 struct View {
   static View Dense(const Shape& shape) { return {shape, DenseStrides(shape)}; }
+  static View Of(const Binding& binding, TensorId id) { return {binding.ShapeOf(id), binding.Strides(id)}; }
 
   Shape shape;
   Shape strides;
@@ -23,7 +24,7 @@ class Source {
   /// Whether the node's output can be a View of its first input.
   static bool IsView(const Graph& graph, const Node& node);
 
-  /// The dense tensor behind it.
+  /// The tensor behind it, which has memory.
   TensorId root() const { return root_; }
   View Resolve(const Binding& binding) const;
 

@@ -11,7 +11,7 @@ struct Filter {
   int64_t taps_per_run = 1;  ///< Neighbouring taps of a kernel row that were packed as one run.
 };
 
-/// Where a sweep's output pixels go, in elements.
+/// Where a sweep's output pixels go, counted in pixels.
 struct OutputGrid {
   int64_t first = 0;
   int64_t pixel_step = 0;
@@ -31,8 +31,17 @@ class Sweep {
   double operations() const;
 
   void Run(const Frame& frame, const TensorView& input, const Ending& ending) const;
+  /// Some output lines of one image, on the calling thread.
+  void RunLines(const Frame& frame, const TensorView& input, const Ending& ending, int64_t image, Interval lines) const;
 
  private:
+  struct Task {
+    int64_t image;
+    Interval lines;
+    Interval panels;  ///< Counted through all groups.
+    std::byte* scratch;
+  };
+
   const Product& first_product() const { return *filter_->groups.front(); }
   int64_t group_channels() const { return geometry_.channels / std::ssize(filter_->groups); }
 
@@ -40,9 +49,12 @@ class Sweep {
   void Divide(const Binding& binding);
   void Stage(const Frame& frame, const Product& product, Rows<const std::byte> image, Interval lines,
              std::byte* to) const;
+  void RunTask(const Frame& frame, const TensorView& input, const Ending& ending, const Task& task) const;
 
   const Filter* filter_;
   Geometry geometry_;
+  /// A pointwise filter sees all pixels as one column. This is then the output as it really is.
+  std::optional<Extent> flattened_;
   OutputGrid grid_;
   bool staged_ = false;
   int64_t pixel_step_ = 0;  ///< Of the input as the kernel reads it, staged or not.

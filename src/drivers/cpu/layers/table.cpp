@@ -109,16 +109,28 @@ std::unique_ptr<Layer> LowerTable(Lowering& lowering, const Node& node) {
   for (size_t index = 1; index < formula.nodes().size(); ++index) lowering.Absorb(formula.nodes()[index]);
   const uint8_t* table = lowering.weights.Keep<uint8_t>(kEntries, [&](uint8_t* out) { formula.Tabulate(out); });
   const Node& last = lowering.graph.nodes[formula.nodes().back()];
-  auto layer = MakeLayer("table", last, [=, output = last.outputs[0]](const Binding& binding) {
+  const TensorId output = last.outputs[0];
+  const auto look_up = [=, kernel = lowering.kernels.look_up](const Frame& frame, int64_t first, int64_t count) {
+    kernel(table, frame.At<uint8_t>(input) + first, frame.At<uint8_t>(output) + first, count);
+  };
+  const auto bind = [=](const Binding& binding) {
     const Partition parts = Partition::AmongThreads(binding.ShapeOf(output).elements(), 0.25, binding.threads);
-    const auto run = [=, look_up = binding.kernels.look_up](const Frame& frame) {
-      frame.threads.For(parts.parts, [&](int64_t index, int) {
-        const Interval part = parts[index];
-        look_up(table, frame.At<uint8_t>(input) + part.begin, frame.At<uint8_t>(output) + part.begin, part.size());
-      });
+    const auto run = [=](const Frame& frame) {
+      frame.threads.For(parts.parts,
+                        [&](int64_t index, int) { look_up(frame, parts[index].begin, parts[index].size()); });
     };
     return Work{.run = run, .may_overwrite = input};
-  });
+  };
+  const auto bind_lines = [=](const Binding& binding) -> std::optional<LineWork> {
+    const Shape& shape = binding.ShapeOf(output);
+    if (binding.ShapeOf(input) != shape) return std::nullopt;
+    const auto run = [=, height = shape[1], length = shape.Product(2, 4)](const Frame& frame, int64_t image,
+                                                                          Interval lines) {
+      look_up(frame, (image * height + lines.begin) * length, lines.size() * length);
+    };
+    return LineWork{run, {{input, {shape[1], shape[1]}}}, shape[0], shape[1]};
+  };
+  auto layer = MakeLayer("table", last, bind, bind_lines);
   layer->inputs = {input};
   return layer;
 }

@@ -36,23 +36,15 @@ class Winograd final : public WeightedLayer {
   std::string name() const override { return fmt::format("conv 3x3 winograd {0}x{0}", kernel_.outputs); }
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
-    Plan plan{.geometry = Geometry::Of(window_, binding.ShapeOf(input_)), .ending = ending};
-    plan.tiles_across = CeilDiv(plan.geometry.x.output, kernel_.outputs);
-    plan.tiles_in_image = plan.tiles_across * CeilDiv(plan.geometry.y.output, kernel_.outputs);
+    Plan plan = StartPlan(binding, ending);
     const int64_t tiles = plan.geometry.images * plan.tiles_in_image;
-    const int64_t tile_bytes = points() * (padded_inputs() + panels_.width) * int64_t{sizeof(float)};
 
     // With few tiles the weights are the larger operand: threads share one transformed input and each takes some
     // panels, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
-    const bool shares_input = tiles < panels_.columns && tiles * tile_bytes <= kSharedBytes &&
+    const bool shares_input = tiles < panels_.columns && tiles * tile_bytes() <= kSharedBytes &&
                               (panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads);
-    plan.blocks = shares_input
-                      ? Partition{tiles, 1}
-                      : Partition::OfAtMost(
-                            tiles, std::max({kLeastBlockTiles, kTileBlockBytes / tile_bytes, panels_.columns / 4}))
-                            .EvenFor(binding.threads);
-    plan.input_step = PointStep(plan.blocks.largest(), padded_inputs());
-    plan.sums_step = PointStep(plan.blocks.largest(), panels_.width);
+    SetBlocks(plan,
+              shares_input ? Partition{tiles, 1} : Partition::OfAtMost(tiles, block_tiles()).EvenFor(binding.threads));
     const size_t input_bytes = points() * plan.input_step * sizeof(float);
     const size_t sums_bytes = points() * plan.sums_step * sizeof(float);
     return {.run = [=, this](const Frame& frame) { shares_input ? RunPanels(frame, plan) : RunBlocks(frame, plan); },
@@ -60,6 +52,24 @@ class Winograd final : public WeightedLayer {
             .shared_bytes = shares_input ? input_bytes : 0,
             .operations = 18.0 * static_cast<double>(plan.geometry.images * plan.geometry.output_pixels()) *
                           static_cast<double>(panels_.depth * panels_.columns)};
+  }
+
+  std::optional<LineWork> BindLines(const Binding& binding, const Ending& ending) const override {
+    Plan plan = StartPlan(binding, ending);
+    SetBlocks(plan, {block_tiles(), 1});
+    LineWork work = plan.geometry.Lines(input_);
+    work.granule = kernel_.outputs;
+    work.scratch_bytes = points() * (plan.input_step + plan.sums_step) * sizeof(float);
+    work.weight_bytes = points() * panels_.elements() * sizeof(float);
+    work.run = [=, this](const Frame& frame, int64_t image, Interval lines) {
+      const int64_t first = image * plan.tiles_in_image + lines.begin / kernel_.outputs * plan.tiles_across;
+      const Partition blocks =
+          Partition::OfAtMost(CeilDiv(lines.size(), kernel_.outputs) * plan.tiles_across, block_tiles());
+      for (int64_t block = 0; block < blocks.parts; ++block) {
+        RunBlock(frame, plan, {first + blocks[block].begin, first + blocks[block].end}, 0);
+      }
+    };
+    return work;
   }
 
  private:
@@ -82,6 +92,23 @@ class Winograd final : public WeightedLayer {
 
   int64_t points() const { return PointsOf(kernel_); }
   int64_t padded_inputs() const { return RoundUp(panels_.depth, kernels_.lanes); }
+  int64_t tile_bytes() const { return points() * (padded_inputs() + panels_.width) * int64_t{sizeof(float)}; }
+  int64_t block_tiles() const {
+    return std::max({kLeastBlockTiles, kTileBlockBytes / tile_bytes(), panels_.columns / 4});
+  }
+
+  Plan StartPlan(const Binding& binding, const Ending& ending) const {
+    Plan plan{.geometry = Geometry::Of(window_, binding, input_), .ending = ending};
+    plan.tiles_across = CeilDiv(plan.geometry.x.output, kernel_.outputs);
+    plan.tiles_in_image = plan.tiles_across * CeilDiv(plan.geometry.y.output, kernel_.outputs);
+    return plan;
+  }
+
+  void SetBlocks(Plan& plan, Partition blocks) const {
+    plan.blocks = blocks;
+    plan.input_step = PointStep(blocks.largest(), padded_inputs());
+    plan.sums_step = PointStep(blocks.largest(), panels_.width);
+  }
 
   Place PlaceOf(const Plan& plan, int64_t tile) const {
     const int64_t within = tile % plan.tiles_in_image;
@@ -112,11 +139,11 @@ class Winograd final : public WeightedLayer {
   }
 
   void TransformInput(const Frame& frame, const Plan& plan, int64_t tile, float* to) const {
-    const auto& [images, y, x, channels] = plan.geometry;
+    const auto& [images, y, x, channels, step] = plan.geometry;
     const Place place = PlaceOf(plan, tile);
-    const Pixels<const float> image{frame.At<float>(input_) + place.image * plan.geometry.input_pixels() * channels,
-                                    x.input * channels,
-                                    channels,
+    const Pixels<const float> image{frame.At<float>(input_) + place.image * plan.geometry.input_pixels() * step,
+                                    x.input * step,
+                                    step,
                                     {y.input, x.input}};
     kernel_.transform_input(image, place.top - y.before, place.left - x.before, channels, {to, plan.input_step});
   }
@@ -136,40 +163,51 @@ class Winograd final : public WeightedLayer {
     for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
       TransformOutput(frame, plan, tile, panel, {sums + (tile - tiles.begin) * width, plan.sums_step});
     }
+    FinishTiles(frame, plan, tiles, {panels_.First(panel), panels_.First(panel) + panels_.Columns(panel)});
   }
 
   void TransformOutput(const Frame& frame, const Plan& plan, int64_t tile, int64_t panel,
                        Rows<const float> sums) const {
-    const auto& [images, y, x, channels] = plan.geometry;
+    const auto& [images, y, x, channels, step] = plan.geometry;
     const FloatEnding rest(kernels_, plan.ending);
     const Place place = PlaceOf(plan, tile);
-    const int64_t line_step = x.output * panels_.columns;
-    const int64_t corner =
-        (place.image * y.output + place.top) * line_step + place.left * panels_.columns + panels_.First(panel);
-    const Pixels<float> out{frame.At<float>(plan.ending.out) + corner,
-                            line_step,
-                            panels_.columns,
-                            {std::min<int64_t>(kernel_.outputs, y.output - place.top),
-                             std::min<int64_t>(kernel_.outputs, x.output - place.left)}};
-    const float* residual = plan.ending.residual == kNone ? nullptr : frame.At<float>(plan.ending.residual) + corner;
+    const Spot corner{(place.image * y.output + place.top) * x.output + place.left, panels_.First(panel)};
+    const Extent extent{std::min<int64_t>(kernel_.outputs, y.output - place.top),
+                        std::min<int64_t>(kernel_.outputs, x.output - place.left)};
+    const Rows<float> out = plan.ending.OutAt(frame, corner);
+    const Rows<const float> addend = rest.adds_early() ? plan.ending.ResidualAt(frame, corner) : Rows<const float>{};
     kernel_.transform_output(sums, panels_.Columns(panel), bias_ + panels_.First(panel),
-                             rest.adds_early() ? residual : nullptr, rest.bounds(), out);
-    for (int64_t row = 0; rest.has_rest() && row < out.extent.rows; ++row) {
-      rest.Finish({out.data + row * line_step, panels_.columns}, residual ? residual + row * line_step : nullptr,
-                  {out.extent.columns, panels_.Columns(panel)});
+                             {addend.data, x.output * addend.step, addend.step}, rest.bounds(),
+                             {out.data, x.output * out.step, out.step, extent});
+  }
+
+  /// What the output transform leaves to do, over as many neighbouring tiles at a time as share their lines.
+  void FinishTiles(const Frame& frame, const Plan& plan, Interval tiles, Interval columns) const {
+    const auto& [images, y, x, channels, step] = plan.geometry;
+    const FloatEnding rest(kernels_, plan.ending);
+    for (int64_t tile = tiles.begin; rest.has_rest() && tile < tiles.end;) {
+      const Place place = PlaceOf(plan, tile);
+      const int64_t pixels = std::min(x.output - place.left, (tiles.end - tile) * kernel_.outputs);
+      for (int64_t line = place.top; line < std::min(y.output, place.top + kernel_.outputs); ++line) {
+        const Spot spot{(place.image * y.output + line) * x.output + place.left, columns.begin};
+        rest.Finish(plan.ending.OutAt(frame, spot), plan.ending.ResidualAt(frame, spot), {pixels, columns.size()});
+      }
+      tile += CeilDiv(pixels, kernel_.outputs);
     }
   }
 
+  void RunBlock(const Frame& frame, const Plan& plan, Interval tiles, int thread) const {
+    float* sums = frame.Scratch<float>(thread);
+    float* inputs = sums + points() * plan.sums_step;
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      TransformInput(frame, plan, tile, inputs + (tile - tiles.begin) * padded_inputs());
+    }
+    for (int64_t panel = 0; panel < panels_.count(); ++panel) ComputePanel(frame, plan, tiles, panel, inputs, sums);
+  }
+
   void RunBlocks(const Frame& frame, const Plan& plan) const {
-    frame.threads.For(plan.blocks.parts, [&](int64_t block, int thread) {
-      const Interval tiles = plan.blocks[block];
-      float* sums = frame.Scratch<float>(thread);
-      float* inputs = sums + points() * plan.sums_step;
-      for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-        TransformInput(frame, plan, tile, inputs + (tile - tiles.begin) * padded_inputs());
-      }
-      for (int64_t panel = 0; panel < panels_.count(); ++panel) ComputePanel(frame, plan, tiles, panel, inputs, sums);
-    });
+    frame.threads.For(plan.blocks.parts,
+                      [&](int64_t block, int thread) { RunBlock(frame, plan, plan.blocks[block], thread); });
   }
 
   void RunPanels(const Frame& frame, const Plan& plan) const {
