@@ -9,7 +9,7 @@ SUITE ?= build/suite
 PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
-.PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained
+.PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
 
@@ -93,3 +93,7 @@ check-trained: needs-test build build/exporter/installed
 	$(if $(and $(PICTURE),$(SOUND)),,$(error give PICTURE=a.jpg and SOUND=speech.wav))
 	build/exporter/bin/python bench/export_trained.py build/trained --picture "$(PICTURE)" --sound "$(SOUND)"
 	PYTHONPATH=$(BUILD)/python python bench/check_trained.py build/trained/*
+
+check-rockchip: needs-test build
+	$(if $(and $(MODELS),$(PICTURES)),,$(error give MODELS=folder and PICTURES=folder))
+	python tools/check_rockchip.py "$(MODELS)" "$(PICTURES)"

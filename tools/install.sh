@@ -34,6 +34,7 @@ for work in "$@"; do
     test)
       debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd selinux-policy-dev systemd
       python --requirement tools/requirements.txt
+      .venv/bin/python src/compiler/targets/rockchip/toolkit.py .venv/rknn-toolkit
       ;;
     lint)
       debian clang-format-19 clang-tidy-19 libclblast-dev

@@ -6,6 +6,10 @@
 #include "base/os/file.h"
 #include "runtime/chip_extras.h"
 
+#if TRIGA_WITH_COMPILER
+#include "compiler/targets/rockchip/wrap.h"
+#endif
+
 namespace triga {
 
 #if TRIGA_WITH_COMPILER
@@ -34,6 +38,25 @@ Targets OpenTargets(const TargetOptions& options, const DeviceOptions& device_op
   return targets;
 }
 
+/// A .rknn file stands for its own model, target and shapes.
+CompileResult WrapRknn(const Blob& file, const OpenOptions& reading, CompileOptions options, const quantize::Host& host,
+                       const std::string& destination) {
+  rockchip::WrappedBlob wrapped = rockchip::Wrap(file, OptionsFor("rknn", reading.device_options));
+  options.targets.chips.erase(wrapped.chip);
+  if (!options.targets.chips.empty() || options.targets.taps || !options.targets.plan.empty() ||
+      options.quantization.ChosenPrecision() != quantize::Precision::kFloat32) {
+    InvalidArgument(
+        "this blob is compiled already, for {}; for another target or precision, taps or a plan, compile "
+        "the model that it was made from",
+        wrapped.chip);
+  }
+  for (auto& [name, listed] : wrapped.shapes.inputs) {
+    std::vector<Shape>& chosen = options.shapes.inputs[name].shapes;
+    if (chosen.empty()) chosen = listed.shapes;
+  }
+  return Compile(std::move(wrapped.model), options, host, {.compilers = {wrapped.compiler}}, destination);
+}
+
 }  // namespace
 
 CompileResult CompileFile(const std::string& source, const OpenOptions& reading, const CompileOptions& options,
@@ -44,6 +67,10 @@ CompileResult CompileFile(const std::string& source, const OpenOptions& reading,
     }
   }
   const quantize::Host host{OpenDevices({"cpu"}), reading.session};
+  if (std::error_code absent; std::filesystem::is_regular_file(source, absent)) {
+    const Blob file = os::MapFile(source);
+    if (rockchip::IsBlob(file.bytes())) return WrapRknn(file, reading, options, host, destination);
+  }
   const Targets targets = OpenTargets(options.targets, reading.device_options);
   return Compile(LoadModel(source, LoadOptionsOf(reading)).model, options, host, targets, destination);
 }

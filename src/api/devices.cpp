@@ -11,8 +11,13 @@
 #include "drivers/cpu/driver.h"
 #include "drivers/opencl/driver.h"
 #include "drivers/reference/driver.h"
+#include "formats/rknn/operators.h"
 #include "isolation/client/driver.h"
 #include "runtime/chip_extras.h"
+
+#if TRIGA_WITH_COMPILER
+#include "compiler/targets/rockchip/compiler.h"
+#endif
 
 namespace triga {
 namespace {
@@ -95,25 +100,15 @@ std::string_view DriverOf(std::string_view device) { return device.substr(0, dev
 /// A mistyped option must not pass unnoticed, even if its device is not opened.
 void RequireKnownDevices(const DeviceOptions& options) {
   if (options.empty()) return;
-  const std::vector<std::string> known = KnownNames();
+  std::vector<std::string> known = KnownNames();
+  // Its compiler is built in, so its options hold even where its driver is not installed.
+  if (std::ranges::count(known, rknn::kDeviceName) == 0) known.emplace_back(rknn::kDeviceName);
   for (const auto& [key, value] : options) {
     const size_t dot = key.find('.');
     if (dot == std::string::npos || std::ranges::count(known, DriverOf(key.substr(0, dot))) == 0) {
       InvalidArgument("the option \"{}\" is not DEVICE.KEY for one of the devices {}", key, Join(known));
     }
   }
-}
-
-/// Options for "opencl" hold for "opencl:1" too, unless it has its own.
-DriverOptions OptionsFor(std::string_view device, const DeviceOptions& options) {
-  DriverOptions own;
-  for (const std::string_view name : {DriverOf(device), device}) {
-    const std::string prefix = fmt::format("{}.", name);
-    for (const auto& [key, value] : options) {
-      if (key.starts_with(prefix)) own[key.substr(prefix.size())] = value;
-    }
-  }
-  return own;
 }
 
 Known FindDriver(std::string_view device) {
@@ -131,9 +126,12 @@ Known FindDriver(std::string_view device) {
 /// The driver, which may describe itself as not available.
 std::shared_ptr<const Driver> Open(const std::string& name, const DeviceOptions& options) try {
   RequireKnownDevices(options);
+  DriverOptions own = OptionsFor(name, options);
+#if TRIGA_WITH_COMPILER
+  if (name == rknn::kDeviceName && own.contains("target")) return rockchip::OpenCompiler(own);
+#endif
   const Known driver = FindDriver(name);
   const bool built_in = FindBuiltIn(driver.name) != nullptr;
-  DriverOptions own = OptionsFor(name, options);
   if (TakeFlag(own, name, "isolate", !built_in)) return isolation::OpenDriver({name, driver.library}, std::move(own));
   if (built_in) return OpenBuiltIn(name, own);
   if (driver.library.empty()) InvalidArgument("only the system-wide service has {}, so it must stay isolated", name);
@@ -158,6 +156,17 @@ Drivers OpenAutomatic(const DeviceOptions& options) {
 }
 
 }  // namespace
+
+DriverOptions OptionsFor(std::string_view device, const DeviceOptions& options) {
+  DriverOptions own;
+  for (const std::string_view name : {DriverOf(device), device}) {
+    const std::string prefix = fmt::format("{}.", name);
+    for (const auto& [key, value] : options) {
+      if (key.starts_with(prefix)) own[key.substr(prefix.size())] = value;
+    }
+  }
+  return own;
+}
 
 std::shared_ptr<const Driver> OpenBuiltIn(const std::string& name, const DriverOptions& options) {
   const BuiltIn* built_in = FindBuiltIn(FindDriver(name).name);
@@ -206,17 +215,20 @@ void ReopenForMatMul(Drivers& drivers, std::span<const package::Extra> extras, b
 }
 
 Drivers OpenCompilers(const std::string& chip, const DeviceOptions& options) {
+  const auto open_for_chip = [&](const std::string& driver) {
+    DeviceOptions for_chip = options;
+    for_chip[driver + ".target"] = chip;
+    return OpenDevice(driver, for_chip);
+  };
+  if (std::ranges::count(rknn::kChips, chip) > 0) return {open_for_chip(std::string(rknn::kDeviceName))};
   Drivers compilers;
-  std::vector<std::string> offers;
+  std::vector<std::string> offers = {fmt::format("\n  {}: {}", rknn::kDeviceName, Join(rknn::kChips))};
   for (const Known& driver : KnownDrivers()) {
-    if (driver.library.empty()) continue;
+    if (driver.library.empty() || driver.name == rknn::kDeviceName) continue;
     const DeviceInfo info = Open(driver.name, options)->Describe();
     const std::string offer = info.targets.empty() ? info.reason : Join(info.targets);
     if (!offer.empty()) offers.push_back(fmt::format("\n  {}: {}", driver.name, offer));
-    if (std::ranges::count(info.targets, chip) == 0) continue;
-    DeviceOptions for_chip = options;
-    for_chip[driver.name + ".target"] = chip;
-    compilers.push_back(OpenDevice(driver.name, for_chip));
+    if (std::ranges::count(info.targets, chip) > 0) compilers.push_back(open_for_chip(driver.name));
   }
   if (compilers.empty()) InvalidArgument("no driver here compiles for \"{}\"{}", chip, Join(offers, ""));
   return compilers;

@@ -37,4 +37,7 @@ std::shared_ptr<const Driver> OpenBuiltIn(const std::string& name, const DriverO
 /// For `trigad`: the plug-in of that name, or nothing if the driver is built in. Throws kInvalidArgument if neither.
 std::string LibraryOf(const std::string& driver);
 
+/// One device's options, without its name in front. Those for "opencl" hold for "opencl:1" too, unless it has its own.
+DriverOptions OptionsFor(std::string_view device, const DeviceOptions& options);
+
 }  // namespace triga

@@ -61,6 +61,9 @@ void RefuseForeignFile(const std::string& path, Bytes contents) {
                         head.find(framework.within) != std::string_view::npos;
     if (marked || IsNamedAs(framework, path)) Refuse(framework);
   }
+  if (head.starts_with("RKNN")) {
+    Unsupported("this is a blob for a Rockchip NPU; wrap it first, with `triga compile model.rknn -o model.triga`");
+  }
   if (head.starts_with("PK\x03\x04")) Unsupported("this is a zip archive; unpack it, and open the model in it");
 }
 

@@ -9,6 +9,7 @@ namespace triga::cli {
 
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeCompileCommand();
+std::unique_ptr<Command> MakeInstallCommand();
 std::unique_ptr<Command> MakeInspectCommand();
 std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeTuneCommand();

@@ -7,6 +7,7 @@ constexpr CommandEntry kCommands[] = {
     {"run", "Run a model on arrays or pictures", MakeRunCommand},
 #if TRIGA_WITH_COMPILER
     {"compile", "Turn a model into a package for a device", MakeCompileCommand},
+    {"install", "Install a vendor's compiler, for compile --target", MakeInstallCommand},
 #endif
     {"inspect", "Show a model's inputs, outputs, operators, memory and placement", MakeInspectCommand},
     {"bench", "Time a model's start-up and its steady runs", MakeBenchCommand},

@@ -61,7 +61,7 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
   if (as_onnx) {
     WriteText(destination, onnx::Write(model));
   } else {
-    std::vector<package::Extra> extras = CompileRegions(model, targets, host.drivers[0], host.session);
+    std::vector<package::Extra> extras = CompileRegions(model, targets, options.quantization, host);
     package::Write(destination, std::move(model), std::move(extras));
   }
   return result;

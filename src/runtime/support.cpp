@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ir/attributes.h"
+#include "ir/ops/precompiled.h"
 #include "runtime/chip_extras.h"
 
 namespace triga {
@@ -36,6 +37,9 @@ Support::Support(const Graph& graph, std::span<const Device> devices, const Sess
 std::string Support::Refusal(int device, NodeId node) {
   if (const std::string* pin = PinOf(node); pin && *pin != devices_[device].info.name) return "pinned to " + *pin;
   const Op& op = graph_.nodes[node].op;
+  if (const auto* program = op.As<Precompiled>(); program && !devices_[device].info.name.starts_with(program->device)) {
+    return fmt::format("it is a program for {}", program->device);
+  }
   if (!op.dynamic()) return Answers(device)[node];
   if (devices_[device].host()) return {};
   // Choosing a branch or counting turns is not computing, so it needs no permission to fall back.

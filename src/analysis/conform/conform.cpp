@@ -5,8 +5,10 @@
 
 #include "analysis/conform/cases.h"
 #include "analysis/conform/checks.h"
+#include "base/log.h"
 #include "base/os/file.h"
 #include "base/version.h"
+#include "device/host_compiler.h"
 #include "formats/package/package.h"
 
 namespace triga::conform {
@@ -113,6 +115,9 @@ size_t Export(std::shared_ptr<const Driver> driver, const std::string& path) {
     try {
       programs.push_back(
           {std::string(kExtraKind), info.name, info.hardware, tried.name, Subject::SavedBy(*compiler.Prepare(tried))});
+    } catch (const RejectedNodes& rejected) {
+      // In a model, such nodes would go to another device.
+      Log(LogLevel::kWarning, "{} is left out: {}", tried.name, rejected.what());
     } catch (const Error& error) {
       throw error.At(fmt::format("{} claims {}, but cannot compile it", info.name, tried.name));
     }

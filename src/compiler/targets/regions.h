@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/session.h"
+#include "compiler/quantize/quantize.h"
 
 namespace triga {
 
@@ -12,8 +12,9 @@ struct Targets {
 };
 
 /// The findings, and for each compiler the programs of the regions that a session would give its device if that were
-/// listed before `cpu`. Throws if one takes no part of the model, or cannot compile a part that it takes.
-std::vector<package::Extra> CompileRegions(const Model& model, const Targets& targets,
-                                           const std::shared_ptr<const Driver>& cpu, SessionOptions options);
+/// listed before the host's. The nodes that a compiler rejects become findings too, as do those that overflow a chip
+/// without float32 on the samples of `samples`. Throws if a compiler takes no part of the model, or fails.
+std::vector<package::Extra> CompileRegions(const Model& model, const Targets& targets, const quantize::Options& samples,
+                                           const quantize::Host& host);
 
 }  // namespace triga

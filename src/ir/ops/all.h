@@ -16,6 +16,7 @@
 #include "ir/ops/normalization.h"
 #include "ir/ops/numerical.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/precompiled.h"
 #include "ir/ops/recurrent.h"
 #include "ir/ops/reduction.h"
 #include "ir/ops/reshaping.h"
@@ -29,11 +30,11 @@ template <class... Ops>
 struct OpList {};
 
 /// The one list of the IR's operators.
-using AllOps =
-    OpList<Accumulate, Append, ArgExtreme, Attention, Binary, BitCast, BlockMatMul, Cast, Compare, Concat, Conv,
-           ConvTranspose, Custom, Determinant, Expand, Fourier, Gather, GatherElements, GatherND, GridSample, If,
-           IntegerConv, IntegerMatMul, Loop, MatMul, NonMaxSuppression, NonZero, Normalize, Pad, Pool, Quantize, Random,
-           Range, ReadFrame, Recurrent, Reduce, Reinterpret, Reshape, Resize, RoiAlign, ScatterElements, ScatterND,
-           Select, ShapeOf, Slice, Softmax, Squeeze, Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
+using AllOps = OpList<Accumulate, Append, ArgExtreme, Attention, Binary, BitCast, BlockMatMul, Cast, Compare, Concat,
+                      Conv, ConvTranspose, Custom, Determinant, Expand, Fourier, Gather, GatherElements, GatherND,
+                      GridSample, If, IntegerConv, IntegerMatMul, Loop, MatMul, NonMaxSuppression, NonZero, Normalize,
+                      Pad, Pool, Precompiled, Quantize, Random, Range, ReadFrame, Recurrent, Reduce, Reinterpret,
+                      Reshape, Resize, RoiAlign, ScatterElements, ScatterND, Select, ShapeOf, Slice, Softmax, Squeeze,
+                      Tile, TopK, Transpose, Unary, Unique, Unsqueeze>;
 
 }  // namespace triga

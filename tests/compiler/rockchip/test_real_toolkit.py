@@ -1,0 +1,123 @@
+"""Rockchip's own toolkit, which tools/install.sh installs. `make check-rockchip` does the same with whole models."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+import check_rockchip
+from support import BUILD, ROOT, assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
+
+TOOLKIT = check_rockchip.ENVIRONMENT
+pytestmark = pytest.mark.skipif(not TOOLKIT.exists(), reason="`tools/install.sh test` installs the toolkit")
+
+CNN = parse_model(
+    """g (float[1, 3, 32, 32] x) => (float[1, 10] y) {
+        [stem] a = Conv <pads = [1, 1, 1, 1]> (x, w)
+        b = Relu (a)
+        [depthwise] c = Conv <pads = [1, 1, 1, 1], group = 32> (b, d)
+        e = Add (b, c)
+        [wave] s = Sin (e)
+        [mix] m = Conv <strides = [2, 2]> (s, v)
+        p = GlobalAveragePool (m)
+        f = Flatten (p)
+        y = Gemm (f, u)
+    }""",
+    w=random_array(32, 3, 3, 3) / 8,
+    d=random_array(32, 1, 3, 3) / 8,
+    v=random_array(16, 32, 3, 3) / 8,
+    u=random_array(16, 10),
+)
+SAMPLES = [{"x": random_array(1, 3, 32, 32, seed=seed)} for seed in range(3)]
+
+
+def inspect(package):
+    return json.loads(run_triga("inspect", package, "--devices", "cpu", "--json").stdout)
+
+
+@pytest.mark.parametrize("precision", ["fp16", "int8"])
+def test_a_cnn_is_on_the_npu_and_the_simulator_agrees(tmp_path, precision):
+    source, folder = save_model(CNN, tmp_path), tmp_path / "résultats gardés"
+    found = check_rockchip.check(BUILD / "bin/triga", source, SAMPLES, precision, folder, "rk3588")
+    assert (found.regions, found.share) == (2, 1)
+    assert found.cosine >= check_rockchip.LEAST_COSINE[precision]
+    for log in folder.glob("*.log"):
+        assert (" INT8     NPU " in log.read_text()) == (precision == "int8")
+    assert b"toolkit 2.3.2\n" in (folder / "model.triga").read_bytes()
+
+
+def test_masked_attention_compiles_for_several_chips_and_the_package_runs_on_a_cpu(tmp_path):
+    model = parse_model(
+        """g (float[1, 2, 16, 32] q, float[1, 2, 16, 32] k, float[1, 1, 16, 16] mask) => (float[1, 2, 16, 32] y) {
+            y = Attention (q, k, k, mask)
+        }""",
+        opset=23,
+    )
+    inputs = {"q": random_array(1, 2, 16, 32), "k": random_array(1, 2, 16, 32, seed=1)}
+    inputs["mask"] = np.triu(np.full((1, 1, 16, 16), np.finfo(np.float32).min), 1)
+    options = ("--option", f"rknn.toolkit={TOOLKIT}", "--option", f"rknn.keep={tmp_path / 'kept'}")
+    package = tmp_path / "model.triga"
+    run_triga(
+        "compile", save_model(model, tmp_path), "-o", package, "--target", "rk3588", "--target", "rk3576", *options
+    )
+    extras = inspect(package)["package"]["extras"]
+    assert [(extra["kind"], extra["target"]) for extra in extras] == [("region", "rk3576"), ("region", "rk3588")]
+
+    expected = run_onnxruntime(model, inputs)
+    region = next((tmp_path / "kept").glob("*.onnx"))
+    kept = run_onnxruntime(region, {f"input{index}": array for index, array in enumerate(inputs.values())})
+    assert_same_outputs({"y": kept["output0"]}, expected)
+    for name, array in inputs.items():
+        np.save(tmp_path / f"{name}.npy", array)
+    run_triga("run", package, *(f"{name}={tmp_path / name}.npy" for name in inputs), "--output", tmp_path)
+    assert_same_outputs({"y": np.load(tmp_path / "y.npy")}, expected)
+
+
+@pytest.fixture(scope="module")
+def blob(tmp_path_factory):
+    """Made as a user of the toolkit would, with two listed shapes."""
+    folder = tmp_path_factory.mktemp("blob")
+    text = "g (float[1, 3, H, 16] image) => (float[1, 8, H, 16] map) { map = Conv (image, w) }"
+    model = parse_model(text, w=random_array(8, 3, 1, 1))
+    model.ir_version = 8
+    save_model(model, folder)
+    script = f"""
+import runpy
+converter = runpy.run_path({str(ROOT / "src/compiler/targets/rockchip/toolkit.py")!r})["import_toolkit"]()()
+converter.config(target_platform="rk3566", dynamic_input=[[[1, 3, 16, 16]], [[1, 3, 32, 16]]])
+converter.load_onnx("model.onnx")
+converter.build(do_quantization=False)
+converter.export_rknn("model.rknn")
+"""
+    subprocess.run([TOOLKIT / "bin/python", "-I", "-c", script], cwd=folder, check=True, capture_output=True)
+    return folder / "model.rknn"
+
+
+def test_a_blob_is_wrapped_once_with_its_ports_and_shapes(blob, tmp_path):
+    package = tmp_path / "model.triga"
+    run_triga("compile", blob, "-o", package)
+    contents = package.read_bytes()
+    assert contents.count(blob.read_bytes()) == 1
+    assert b"chip rk3566\ntoolkit 2.3.2\nwrapped 1\ninput same-order image\noutput same-order map\n" in contents
+    assert "it is a program for rknn" in run_triga("bench", package, "--devices", "cpu", status=1).stderr
+    run_triga("compile", blob, "-o", package, "--option", "rknn.pixels=1", "--shape", "image=1x32x16x3")
+    assert b"input channels-last image\n" in package.read_bytes()
+
+    assert "wrap it first" in run_triga("inspect", blob, status=1).stderr
+    for flags, message in [
+        (("--target", "rk3588"), "compiled already, for rk3566"),
+        (("--shape", "image=1x3x48x16"), "not made for float32[1,3,48,16]"),
+        (("--option", "rknn.cores=1"), 'no option "cores"'),
+    ]:
+        assert message in run_triga("compile", blob, "-o", package, *flags, status=1).stderr
+
+    whole = blob.read_bytes()
+    for damaged in (
+        whole[:4],
+        whole[:-100],
+        whole.replace(b"'idx'", b"'xdi'"),
+        whole.replace(b"[1, 3, 32", b"[1,-3, 32"),
+    ):
+        (tmp_path / "damaged.rknn").write_bytes(damaged)
+        assert "is damaged" in run_triga("compile", tmp_path / "damaged.rknn", "-o", package, status=1).stderr
