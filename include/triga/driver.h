@@ -165,7 +165,8 @@ enum {
   TRIGA_DRIVER_DYNAMIC_SHAPES = 4,  ///< Without this, Triga offers it only nodes whose shapes are all known.
   TRIGA_DRIVER_ALWAYS_FP16 = 8,     ///< It has no float32 arithmetic.
   TRIGA_DRIVER_OFFLINE_ONLY = 16,   ///< Its compiler is not on this machine, so it runs only programs made elsewhere.
-  TRIGA_DRIVER_MATMUL = 32          ///< It multiplies matrices without a program, if opened with `matmul_only`.
+  TRIGA_DRIVER_MATMUL = 32,         ///< It multiplies matrices without a program, if opened with `matmul_only`.
+  TRIGA_DRIVER_SLOW_ANSWERS = 64    ///< `supports` needs the compiler, so packages and the cache keep its answers.
 };
 
 /// Triga zeroes this and the driver fills it in. The text must last until the next `describe` or `close`.

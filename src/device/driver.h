@@ -53,6 +53,7 @@ struct DeviceInfo {
   bool offline_only = false;         ///< It has no compiler, so Prepare needs `saved`.
   bool has_matmul = false;           ///< With kMatMulOnlyOption it multiplies matrices, and needs no compiler.
   MatMulLayout matmul_layout;
+  bool slow_answers = false;  ///< Refusals needs its compiler, so packages and the cache keep the answers.
 };
 
 /// A driver's own options, without the "DEVICE." in front. A driver refuses a key that it does not know.

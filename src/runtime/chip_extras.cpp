@@ -3,9 +3,38 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "formats/package/graph_codec.h"
 
 namespace triga {
+namespace {
+
+/// Nothing unless there is one for each node.
+std::optional<std::vector<std::string>> DecodeAnswers(const Blob& kept, const Graph& graph) {
+  if (!kept) return std::nullopt;
+  const std::vector<std::string_view> answers =
+      Split({reinterpret_cast<const char*>(kept.bytes().data()), kept.size()}, '\0');
+  if (answers.size() != graph.nodes.size()) return std::nullopt;
+  return std::vector<std::string>(answers.begin(), answers.end());
+}
+
+/// With the package's answers a board cuts the regions that the host compiled, and needs no compiler to do so.
+std::vector<std::string> KeptOrNewAnswers(const SessionOptions& options, const Driver& driver, const DeviceInfo& device,
+                                          const Graph& graph) {
+  const std::string key = RegionKey(graph);
+  if (const package::Extra* packaged = FindExtra(options.extras, device, kAnswersKind, key)) {
+    if (auto answers = DecodeAnswers(packaged->data, graph)) return *answers;
+  }
+  if (options.cache_key.empty()) return driver.Refusals(graph);
+  const std::string name =
+      fmt::format("{}/answers of {}/{}/{}/{}", options.cache_key, device.name, device.hardware, device.version, key);
+  if (auto answers = DecodeAnswers(options.cache.Find(name), graph)) return *answers;
+  std::vector<std::string> answers = driver.Refusals(graph);
+  options.cache.Store(name, std::vector{EncodeAnswers(answers)});
+  return answers;
+}
+
+}  // namespace
 
 package::Extra ExtraFor(const DeviceInfo& device, std::string_view kind, std::string key, Blob data) {
   return {.kind = std::string(kind),
@@ -38,13 +67,20 @@ Blob FindVendorProgram(std::span<const package::Extra> extras, const DeviceInfo&
   return {};
 }
 
-std::vector<std::string> RefusalsWithExtras(std::span<const package::Extra> extras, const Driver& driver,
+Blob EncodeAnswers(std::span<const std::string> refusals) {
+  const std::string joined = Join(refusals, {"\0", 1});
+  return Blob::Copy(std::as_bytes(std::span(joined)));
+}
+
+std::vector<std::string> RefusalsWithExtras(const SessionOptions& options, const Driver& driver,
                                             const DeviceInfo& device, const Graph& graph) {
+  const std::span<const package::Extra> extras = options.extras;
   if (device.offline_only && !FindExtra(extras, device, kRegionKind)) {
     return {graph.nodes.size(),
             fmt::format("it has no compiler; give it a package from `triga compile --target {}`", device.hardware)};
   }
-  std::vector<std::string> refusals = driver.Refusals(graph);
+  std::vector<std::string> refusals =
+      device.slow_answers ? KeptOrNewAnswers(options, driver, device, graph) : driver.Refusals(graph);
   if (!FindExtra(extras, device, kFindingKind)) return refusals;
   for (size_t node = 0; node < refusals.size(); ++node) {
     for (const Origin& origin : graph.nodes[node].origins) {

@@ -27,9 +27,9 @@ bool HasNodeCalled(const Graph& graph, const std::string& name) {
 }
 
 Support::Support(const Graph& graph, std::span<const Device> devices, const SessionOptions& options)
-    : graph_(graph), devices_(devices), pins_(options.pins), extras_(options.extras), answers_(devices.size()) {
+    : graph_(graph), devices_(devices), options_(options), answers_(devices.size()) {
   for (const Node& node : graph.nodes) {
-    if (pins_.empty() || OnlyMoves(node)) continue;
+    if (options_.pins.empty() || OnlyMoves(node)) continue;
     for (const Origin& origin : node.origins) computing_.insert(origin.name);
   }
 }
@@ -53,8 +53,8 @@ const std::string* Support::PinOf(NodeId node) const {
     for (const Origin& origin : graph_.nodes[node].origins) {
       // The Transposes and Reshapes that a reader puts around a node are not what the user pinned.
       if (OnlyMoves(graph_.nodes[node]) && computing_.contains(origin.name)) continue;
-      const auto pin = pins_.find(origin.*selector);
-      if (pin != pins_.end() && HasDevice(devices_, pin->second)) return &pin->second;
+      const auto pin = options_.pins.find(origin.*selector);
+      if (pin != options_.pins.end() && HasDevice(devices_, pin->second)) return &pin->second;
     }
   }
   return nullptr;
@@ -64,7 +64,7 @@ const std::vector<std::string>& Support::Answers(int device) {
   if (answers_[device]) return *answers_[device];
   try {
     return answers_[device].emplace(
-        RefusalsWithExtras(extras_, *devices_[device].driver, devices_[device].info, graph_));
+        RefusalsWithExtras(options_, *devices_[device].driver, devices_[device].info, graph_));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kDevice) throw;
     return answers_[device].emplace(graph_.nodes.size(), error.what());

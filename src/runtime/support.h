@@ -27,8 +27,7 @@ class Support {
 
   const Graph& graph_;
   std::span<const Device> devices_;
-  const Pins& pins_;
-  std::span<const package::Extra> extras_;
+  const SessionOptions& options_;
   std::set<std::string_view> computing_;  ///< The user's nodes that do more than move elements.
   std::vector<std::optional<std::vector<std::string>>> answers_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "compiler/targets/overflow.h"
 #include "runtime/chip_extras.h"
@@ -16,6 +17,7 @@ struct Attempt {
   std::vector<package::Extra> programs;
   std::vector<Rejection> rejections;
   std::vector<PlacedRegion> placement;
+  std::map<std::string, uint64_t> weights;  ///< The hash of each region's, by its key.
 };
 
 /// Keeps what a compiler makes of each region that a session hands it.
@@ -25,12 +27,18 @@ class Recorder final : public Driver {
       : compiler_(compiler), info_(compiler.Describe()), kind_(kind), attempt_(attempt) {}
 
   DeviceInfo Describe() const override { return info_; }
-  std::vector<std::string> Refusals(const Graph& graph) const override { return compiler_.Refusals(graph); }
+  std::vector<std::string> Refusals(const Graph& graph) const override {
+    std::vector<std::string> refusals = compiler_.Refusals(graph);
+    if (info_.slow_answers) Keep(kAnswersKind, RegionKey(graph), EncodeAnswers(refusals));
+    return refusals;
+  }
 
   std::unique_ptr<PreparedRegion> Prepare(std::shared_ptr<const Graph> region,
                                           const PrepareOptions& options) const override try {
     std::unique_ptr<PreparedRegion> compiled = compiler_.Prepare(region, options);
-    Keep(RegionKey(*region), compiled->Save().at(0));
+    const std::string key = RegionKey(*region);
+    RequireOwnKey(key, *region);
+    Keep(kind_, key, compiled->Save().at(0));
     return compiled;
   } catch (const RejectedNodes& rejected) {
     // The session goes on, so that one attempt finds what is wrong in every region.
@@ -42,13 +50,19 @@ class Recorder final : public Driver {
   }
 
  private:
-  void Keep(const std::string& key, const Blob& program) const {
-    const package::Extra* same = FindExtra(attempt_.programs, info_, kind_, key);
-    if (!same) {
-      attempt_.programs.push_back(ExtraFor(info_, kind_, key, program));
-    } else if (!std::ranges::equal(same->data.bytes(), program.bytes())) {
+  /// It goes by the weights and not by the programs, since a vendor need not compile a region the same way twice.
+  void RequireOwnKey(const std::string& key, const Graph& region) const {
+    uint64_t weights = 0;
+    for (const Tensor& tensor : region.tensors) {
+      if (tensor.constant()) weights = Hash(tensor.data.bytes(), weights);
+    }
+    if (attempt_.weights.try_emplace(key, weights).first->second != weights) {
       Unsupported("two parts of the model differ only in their weights; give their nodes distinct names");
     }
+  }
+
+  void Keep(std::string_view kind, const std::string& key, const Blob& data) const {
+    if (!FindExtra(attempt_.programs, info_, kind, key)) attempt_.programs.push_back(ExtraFor(info_, kind, key, data));
   }
 
   const Driver& compiler_;

@@ -94,7 +94,8 @@ DeviceInfo Device::Describe() {
                   .saves_programs = calls_.compile != nullptr || can(TRIGA_DRIVER_OFFLINE_ONLY),
                   .offline_only = can(TRIGA_DRIVER_OFFLINE_ONLY),
                   .has_matmul = can(TRIGA_DRIVER_MATMUL),
-                  .matmul_layout = {view.matmul_a_bytes, view.matmul_c_bytes, view.matmul_multiple}};
+                  .matmul_layout = {view.matmul_a_bytes, view.matmul_c_bytes, view.matmul_multiple},
+                  .slow_answers = can(TRIGA_DRIVER_SLOW_ANSWERS)};
   if (!info.available && view.remedy != nullptr) info.reason += fmt::format("; {}", view.remedy);
   if (!info.library_version.empty()) info.version += ", library " + info.library_version;
   if (!info.core_version.empty()) info.version += ", core " + info.core_version;

@@ -70,7 +70,7 @@ Offset<wire::Description> WriteDescription(Writer& writer, const DeviceInfo& inf
       info.automatic, text(info.vendor), text(info.library_version), text(info.core_version),
       writer.CreateVectorOfStrings(info.targets), info.concurrency, info.emulated, info.plug_in, info.fixed_shapes,
       info.always_fp16, info.saves_programs, info.offline_only, info.has_matmul, info.matmul_layout.a_bytes,
-      info.matmul_layout.c_bytes, info.matmul_layout.multiple);
+      info.matmul_layout.c_bytes, info.matmul_layout.multiple, info.slow_answers);
 }
 
 DeviceInfo ReadDescription(const wire::Description& message) {
@@ -93,7 +93,8 @@ DeviceInfo ReadDescription(const wire::Description& message) {
           .saves_programs = message.saves_programs(),
           .offline_only = message.offline_only(),
           .has_matmul = message.has_matmul(),
-          .matmul_layout = {message.matmul_a_bytes(), message.matmul_c_bytes(), message.matmul_multiple()}};
+          .matmul_layout = {message.matmul_a_bytes(), message.matmul_c_bytes(), message.matmul_multiple()},
+          .slow_answers = message.slow_answers()};
 }
 
 Offset<List<wire::Kernel>> WriteProfile(Writer& writer, const std::vector<KernelTime>& profile) {
