@@ -26,6 +26,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/device": ("src/ir", PUBLIC),
     "src/drivers/cpu": ("src/device",),
     "src/drivers/opencl": ("src/device",),
+    "src/drivers/provider": ("src/device", "src/formats/samples", "src/foreign/onnxruntime"),
     "src/drivers/reference": ("src/device",),
     "src/isolation": ("src/device", "src/formats/package"),
     "src/runtime": ("src/device", "src/formats/package"),

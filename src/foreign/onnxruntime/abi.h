@@ -88,13 +88,16 @@ struct Failure : std::runtime_error {
 template <class Object>
 using Owned = std::unique_ptr<Object, void (*)(Object*)>;
 
-/// The main table. Cheap to copy.
+/// A table of functions. Cheap to copy.
 class Api {
  public:
-  /// Throws Failure if the library is too old.
-  explicit Api(const ApiBase& base) : table_(base.table(kVersion)) {
+  /// The main table. Throws Failure if the library is too old.
+  explicit Api(const ApiBase& base) : main_(base.table(kVersion)), table_(main_) {
     if (table_ == nullptr) throw Failure("ONNX Runtime 1.24 or later is needed");
   }
+
+  /// Another table, which that entry of this one gives.
+  Api Part(Entry<const Slot*()> entry) const { return {main_, (*this)[entry]()}; }
 
   /// The function itself: `api[kReleaseValue](value)`.
   template <class Signature>
@@ -104,9 +107,8 @@ class Api {
 
   /// Releases a status, and throws Failure with its message unless it is success.
   void Check(Status* status) const {
-    if (const Owned<Status> owned(status, (*this)[kReleaseStatus]); owned) {
-      throw Failure((*this)[kGetErrorMessage](status));
-    }
+    const Api main(main_, main_);
+    if (const Owned<Status> owned(status, main[kReleaseStatus]); owned) throw Failure(main[kGetErrorMessage](status));
   }
 
   /// Calls a function that can fail.
@@ -130,6 +132,9 @@ class Api {
   }
 
  private:
+  Api(const Slot* main, const Slot* table) : main_(main), table_(table) {}
+
+  const Slot* main_;
   const Slot* table_;
 };
 

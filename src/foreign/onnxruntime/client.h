@@ -6,8 +6,7 @@
 namespace triga::ort {
 
 struct Allocator;
-struct AssignedNode;
-struct AssignedSubgraph;
+struct Compilation;
 struct Environment;
 struct MemoryInfo;
 struct RunOptions;
@@ -17,6 +16,7 @@ struct SessionOptions;
 enum class Optimization : int32_t { kNone = 0, kBasic = 1, kAll = 99 };
 
 using Texts = const char* const*;
+using WriteFunction = Status*(void* user, const void* bytes, size_t count);
 using LogFunction = void(void* user, Severity, const char* category, const char* id, const char* place,
                          const char* message);
 
@@ -28,7 +28,6 @@ inline constexpr Entry<Status*(const Environment*)> kDisableTelemetryEvents{6};
 inline constexpr Entry<void(Environment*)> kReleaseEnv{92};
 
 inline constexpr Entry<Status*(SessionOptions**)> kCreateSessionOptions{10};
-inline constexpr Entry<Status*(SessionOptions*, Severity)> kSetSessionLogSeverityLevel{22};
 inline constexpr Entry<Status*(SessionOptions*, Optimization)> kSetSessionGraphOptimizationLevel{23};
 inline constexpr Entry<Status*(SessionOptions*, int threads)> kSetIntraOpNumThreads{24};
 inline constexpr Entry<Status*(SessionOptions*, const char* key, const char* value)> kAddSessionConfigEntry{130};
@@ -68,16 +67,18 @@ inline constexpr Entry<Status*(SessionOptions*, Environment*, const ProviderDevi
                                Texts keys, Texts values, size_t option_count)>
     kAppendProvider{304};
 inline constexpr Entry<const char*(const ProviderDevice*)> kProviderDeviceName{312};
-inline constexpr Entry<const char*(const ProviderDevice*)> kProviderDeviceVendor{313};
 inline constexpr Entry<const KeyValuePairs*(const ProviderDevice*)> kProviderDeviceMetadata{314};
 inline constexpr Entry<const HardwareDevice*(const ProviderDevice*)> kProviderDeviceHardware{316};
 
-// Which provider took which nodes, of a session made with "session.record_ep_graph_assignment_info". All is borrowed.
-inline constexpr Entry<Status*(const Session*, const AssignedSubgraph* const**, size_t* count)> kGetAssignments{407};
-inline constexpr Entry<Status*(const AssignedSubgraph*, const char** provider)> kAssignedSubgraphProvider{408};
-inline constexpr Entry<Status*(const AssignedSubgraph*, const AssignedNode* const**, size_t* count)>
-    kAssignedSubgraphNodes{409};
-inline constexpr Entry<Status*(const AssignedNode*, const char** name)> kAssignedNodeName{410};
-inline constexpr Entry<Status*(const AssignedNode*, const char** op)> kAssignedNodeOperator{412};
+// The table that compiles a model to one whose nodes hold the providers' binaries.
+inline constexpr Entry<const Slot*()> kGetCompileApi{294};
+inline constexpr Entry<void(Compilation*)> kReleaseCompilation{0};
+inline constexpr Entry<Status*(const Environment*, const SessionOptions*, Compilation**)> kCreateCompilation{1};
+inline constexpr Entry<Status*(Compilation*, const void* model, size_t bytes)> kSetCompilationInput{3};
+/// Whether the binaries go inside the model, and not in files beside it.
+inline constexpr Entry<Status*(Compilation*, bool)> kSetCompilationEmbedding{7};
+inline constexpr Entry<Status*(const Environment*, const Compilation*)> kCompile{8};
+inline constexpr Entry<Status*(Compilation*, Optimization)> kSetCompilationOptimization{11};
+inline constexpr Entry<Status*(Compilation*, WriteFunction*, void* user)> kSetCompilationOutput{12};
 
 }  // namespace triga::ort

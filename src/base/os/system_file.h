@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace triga::os {
+
+/// The start of a file in /proc or /sys, which cannot be mapped; empty if it cannot be read.
+std::string ReadSystemFile(const std::string& path);
+
+enum class DeviceAccess : unsigned char { kAbsent, kDenied, kAllowed };
+
+/// Whether this process may read and write a device's file. Does not open it.
+DeviceAccess AccessToDevice(const std::string& path);
+
+}  // namespace triga::os
