@@ -10,6 +10,7 @@ PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
 .PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
+.PHONY: check-providers
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
 
@@ -97,3 +98,6 @@ check-trained: needs-test build build/exporter/installed
 check-rockchip: needs-test build
 	$(if $(and $(MODELS),$(PICTURES)),,$(error give MODELS=folder and PICTURES=folder))
 	python tools/check_rockchip.py "$(MODELS)" "$(PICTURES)"
+
+check-providers: needs-test build
+	VIRTUAL_ENV=$(CURDIR)/.venv $(BUILD)/bin/triga conform qnn

@@ -5,6 +5,7 @@ import os
 import platform
 import subprocess
 import sys
+import sysconfig
 from itertools import pairwise
 
 import numpy as np
@@ -168,7 +169,10 @@ def test_a_binary_that_the_vendor_rejects_is_rebuilt_or_passed_over():
 @pytest.mark.parametrize("mode", ["power_saving", "sustained", "burst"])
 def test_a_performance_mode_brings_its_own_options(mode):
     """The emulator has no modes, so one of them is given an option that does show."""
-    options = {"qnn.packages": os.path.dirname(os.path.dirname(np.__file__)), "qnn.performance.burst.backend_path": "no"}
+    options = {
+        "qnn.packages": sysconfig.get_path("platlib"),
+        "qnn.performance.burst.backend_path": "no",
+    }
     session = triga.Session(CONV4.SerializeToString(), devices=["qnn", "cpu"], options=options, performance=mode)
     assert {region.device for region in session.placement} == {"cpu" if mode == "burst" else "qnn"}
 
