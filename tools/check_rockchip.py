@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -71,6 +72,17 @@ def multiply_adds(model: onnx.ModelProto) -> int:
         depth = {"MatMul": first[-1], "Gemm": math.prod(first) // result[0]}.get(node.op_type, math.prod(second[1:]))
         total += math.prod(first if node.op_type == "ConvTranspose" else result) * depth
     return total
+
+
+def with_constants_folded(source: Path) -> onnx.ModelProto:
+    """So that the shapes which an exporter computes in the graph are known."""
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as folded:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = folded.name
+        onnxruntime.InferenceSession(str(source), options, providers=["CPUExecutionProvider"])
+        return onnx.load(folded.name)
 
 
 def takes_pictures(model: onnx.ModelProto) -> bool:
@@ -137,7 +149,7 @@ def check(triga: Path, source: Path, samples: list[Sample], precision: str, fold
             on_npu += multiply_adds(onnx.load(region))
         on_cpu += left
     cosine = float(np.min([simulated_cosine(triga, chip, region, samples[0]) for region in regions]))
-    return Outcome(len(regions), on_npu / multiply_adds(onnx.load(source)), cosine, on_cpu)
+    return Outcome(len(regions), on_npu / multiply_adds(with_constants_folded(source)), cosine, on_cpu)
 
 
 def main() -> None:

@@ -90,6 +90,12 @@ def test_only_heavy_layers_are_taken_from_the_toolkits_cpu(compile_model, tmp_pa
     assert keys(tmp_path, "finding") == ["last"]
 
 
+def test_the_toolkits_complaint_of_a_layer_on_its_cpu_is_harmless_only_if_that_moves_elements(compile_model, tmp_path):
+    for layer, findings in [("Reshape", []), ("Tanh", ["odd"])]:
+        compile_model(fault=f"print('E RKNN: [1:2:3.4] Unkown op target: 0'); {ROW.format(layer, 3)}")
+        assert keys(tmp_path, "finding") == findings
+
+
 def test_layers_that_overflow_fp16_on_the_samples_stay_off(compile_model, tmp_path):
     (tmp_path / "samples").mkdir()
     for index, scale in enumerate((1, 1e4)):

@@ -28,8 +28,8 @@ void InstallToolkit(const std::string& folder, const std::string& python) try {
 }
 
 Script::Script(std::vector<std::string> python, const std::vector<std::string>& arguments) {
-  // With -I, neither PYTHONPATH nor the working folder can replace a pinned package.
-  python.insert(python.end(), {"-I", "-c", std::string(kScript)});
+  // With -I, neither PYTHONPATH nor the working folder can replace a pinned package. With -u, the log is in order.
+  python.insert(python.end(), {"-I", "-u", "-c", std::string(kScript)});
   python.insert(python.end(), arguments.begin(), arguments.end());
   auto [ours, theirs] = os::Socket::Pair();
   process_.emplace(python, theirs.get());

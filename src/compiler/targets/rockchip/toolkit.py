@@ -135,15 +135,17 @@ def export(toolkit: Any, chip: str, folder: Path) -> None:
     build(toolkit, chip, Path("region.onnx"), verbose=True).export_rknn("region.rknn")
 
 
-def first_error(log: str) -> str:
-    """The compiler may log an error and still write a blob."""
-    errors = [line.strip() for line in ERROR_LINE.findall(log) if "Traceback" not in line]
-    return errors[0] if errors else ""
-
-
 def layers(log: str) -> list[Layer]:
     rows = [Layer(*row) for row in LAYER_LINE.findall(log)]
     return [row for row in rows if row.operator not in ("InputOperator", "OutputOperator")]
+
+
+def first_error(log: str) -> str:
+    """The compiler may log an error and still write a blob. It also complains of each layer that is left on the CPU,
+    which is harmless for those that only move elements."""
+    only_moves = all(layer.target == "NPU" or layer.operator in ("Reshape", "Transpose") for layer in layers(log))
+    errors = (line.strip() for line in ERROR_LINE.findall(log) if "Traceback" not in line)
+    return next((error for error in errors if not (only_moves and error.startswith("Unkown op target"))), "")
 
 
 class Triga:
