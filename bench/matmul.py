@@ -19,7 +19,7 @@ from table import Table, ratio
 from timing import take_turn
 
 # Short, so that hundreds of sizes take a minute.
-TURN_SECONDS = 0.002
+TURN_SECONDS = 0.004
 
 
 class OpenBlas:

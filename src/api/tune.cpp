@@ -62,7 +62,8 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
   if (std::error_code absent; loaded.format != "package" && std::filesystem::equivalent(source, destination, absent)) {
     InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
   }
-  const Drivers drivers = OpenDevices(options.devices, options.device_options);
+  Drivers drivers = OpenDevices(options.devices, options.device_options);
+  ReopenForMatMul(drivers, loaded.extras, !options.devices.empty(), options.device_options);
   const auto needs_fixed_shapes = [](const auto& driver) { return driver->Describe().fixed_shapes; };
   if (ShapeListOf(loaded.model).size() > 0 && std::ranges::any_of(drivers, needs_fixed_shapes)) {
     Unsupported("a list of shapes cannot be tuned for a device that needs fixed ones; tune a package of one shape");
