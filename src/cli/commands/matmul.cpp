@@ -111,7 +111,7 @@ class MatMulCommand : public Command {
   Result Run() override {
     if (sizes_.empty()) sizes_ = UsualProductSizes();
     for (const ProductSize size : sizes_) rows_.push_back({size});
-    std::ranges::stable_sort(rows_, {}, [](const auto& row) { return std::pair(row.size.m, row.size.operations()); });
+    std::ranges::sort(rows_, {}, [](const auto& row) { return std::pair(row.size.m, row.size.operations()); });
     for (const std::string& device : DeviceNames()) Measure(device);
     const bool all_ran = options_.devices.empty() ? !devices_.empty() : problems_.empty();
     return {Text(), AsJson(), all_ran};
