@@ -14,6 +14,8 @@
 namespace triga {
 namespace {
 
+constexpr const char* kPlanKind = "plan";
+
 /// A package's entry for the plan, without it. Its key names everything on which the measurements depend.
 package::Extra PlanEntry(const Graph& graph, const Drivers& drivers, const OpenOptions& options) {
   std::vector<std::string> hardware;
@@ -33,7 +35,7 @@ package::Extra PlanEntry(const Graph& graph, const Drivers& drivers, const OpenO
   std::ranges::sort(hardware);
   std::ranges::sort(conditions);
   const uint64_t key = Hash(Join(conditions, "\n"), Hash(package::EncodeGraph(graph).structure.bytes()));
-  return {.kind = "plan", .target = Join(hardware), .key = fmt::format("{:016x}", key)};
+  return {.kind = kPlanKind, .target = Join(hardware), .key = fmt::format("{:016x}", key)};
 }
 
 auto IsEntry(const package::Extra& entry) {
@@ -41,6 +43,9 @@ auto IsEntry(const package::Extra& entry) {
 }
 
 std::string NameInCache(const package::Extra& entry) { return "plan " + entry.key; }
+
+/// An entry that says that the cache may have a plan for the graph, so that opening other models need not hash theirs.
+std::string HintInCache(const Graph& graph) { return fmt::format("plans of {} nodes", graph.nodes.size()); }
 
 /// Notes the nodes that devices without a compiler get wrong, for the host to compile around.
 void AddFindings(const Tuning& tuning, const Drivers& drivers, std::vector<package::Extra>& extras) {
@@ -79,6 +84,7 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
   entry.data = Blob::Copy(std::as_bytes(std::span(text)));
   if (destination.empty()) {
     session.cache.Store(NameInCache(entry), {&entry.data, 1});
+    session.cache.Store(HintInCache(loaded.model.graph), {&entry.data, 1});
     if (!session.cache.Find(NameInCache(entry))) {
       Fail(ErrorCode::kFile,
            "the plan cannot be kept, since the cache cannot be written; write it to a package instead");
@@ -93,9 +99,11 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
 }
 
 std::optional<Plan> FindPlan(const LoadedModel& loaded, const Drivers& drivers, const OpenOptions& options) {
-  if (drivers.size() < 2) return std::nullopt;
+  const Cache cache = Cache::OfUser();
+  const auto is_plan = [](const package::Extra& extra) { return extra.kind == kPlanKind; };
+  if (std::ranges::none_of(loaded.extras, is_plan) && !cache.Find(HintInCache(loaded.model.graph))) return std::nullopt;
   const package::Extra entry = PlanEntry(loaded.model.graph, drivers, options);
-  Blob text = Cache::OfUser().Find(NameInCache(entry));
+  Blob text = cache.Find(NameInCache(entry));
   const auto packaged = std::ranges::find_if(loaded.extras, IsEntry(entry));
   if (!text && packaged != loaded.extras.end()) text = packaged->data;
   return text ? DecodePlan({reinterpret_cast<const char*>(text.bytes().data()), text.size()}) : std::nullopt;

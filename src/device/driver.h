@@ -53,7 +53,8 @@ struct DeviceInfo {
   bool offline_only = false;         ///< It has no compiler, so Prepare needs `saved`.
   bool has_matmul = false;           ///< With kMatMulOnlyOption it multiplies matrices, and needs no compiler.
   MatMulLayout matmul_layout;
-  bool slow_answers = false;  ///< Refusals needs its compiler, so packages and the cache keep the answers.
+  bool slow_answers = false;         ///< Refusals needs its compiler, so packages and the cache keep the answers.
+  std::vector<std::string> methods;  ///< Other ways to compute a node than its own choice, for tuning to try.
 };
 
 /// A driver's own options, without the "DEVICE." in front. A driver refuses a key that it does not know.
@@ -70,6 +71,8 @@ struct PrepareOptions {
   bool allow_fp16 = false;
   PerformanceMode performance = PerformanceMode::kDefault;
   Priority priority = Priority::kNormal;
+  /// For each node, names from DeviceInfo::methods with spaces between them. Empty if no node has any.
+  std::span<const std::string> methods;
 };
 
 /// One kernel's part in a profiled run.

@@ -80,7 +80,8 @@ std::optional<std::vector<NodePlace>> PlaceByPlan(const Graph& graph, const Envi
     const auto is_planned = [&](const Device& device) { return device.info.name == planned.device; };
     const auto device = static_cast<int>(std::ranges::find_if(devices, is_planned) - devices.begin());
     if (device == std::ssize(devices) || !support.Refusal(device, node).empty()) return std::nullopt;
-    places.push_back({.device = device, .region = planned.region, .reason = planned.reason});
+    places.push_back(
+        {.device = device, .region = planned.region, .reason = planned.reason, .methods = planned.methods});
   }
   FloatShapeArithmetic(graph, support, places);
   return places;

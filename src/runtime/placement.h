@@ -16,6 +16,7 @@ struct NodePlace {
   /// Set for shape arithmetic that every device in use accepts. It is repeated in each region that needs it, and
   /// `device` matters only where there is no other region to join.
   bool floating = false;
+  std::string methods;  ///< As in a plan.
 };
 
 /// Gives each node the first of the devices that accepts it, and leaves no tiny islands.

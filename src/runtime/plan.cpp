@@ -15,9 +15,10 @@ constexpr std::string_view kConcurrentHeading = "triga plan 1 concurrent";
 
 std::string EncodePlan(const Plan& plan) {
   std::string text(plan.concurrent ? kConcurrentHeading : kSerialHeading);
-  for (auto [device, region, reason] : plan.nodes) {
+  for (auto [device, region, reason, methods] : plan.nodes) {
     std::ranges::replace_if(reason, [](char letter) { return letter == '\n' || letter == '\t'; }, ' ');
     text += fmt::format("\n{}\t{}\t{}", device, region, reason);
+    if (!methods.empty()) text += "\t" + methods;
   }
   return text;
 }
@@ -29,10 +30,11 @@ std::optional<Plan> DecodePlan(std::string_view text) {
   for (size_t line = 1; line < lines.size(); ++line) {
     const std::vector<std::string_view> fields = Split(lines[line], '\t');
     int region = 0;
-    if (fields.size() != 3) return std::nullopt;
+    if (fields.size() != 3 && fields.size() != 4) return std::nullopt;
     if (std::from_chars(fields[1].data(), fields[1].data() + fields[1].size(), region).ec != std::errc())
       return std::nullopt;
-    plan.nodes.push_back({std::string(fields[0]), region, std::string(fields[2])});
+    plan.nodes.push_back(
+        {std::string(fields[0]), region, std::string(fields[2]), std::string(fields.size() > 3 ? fields[3] : "")});
   }
   return plan;
 }

@@ -12,6 +12,7 @@ struct PlannedNode {
   std::string device;
   int region = 0;  ///< Nodes share a region only if this is equal, and lower numbers run first.
   std::string reason;
+  std::string methods;  ///< As in PrepareOptions.
 };
 
 /// A placement that was found by measuring, for one graph on one set of devices.

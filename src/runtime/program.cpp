@@ -73,6 +73,7 @@ std::unique_ptr<Step> MakeStep(const Graph& graph, const GraphPart& part, std::s
                 .report = Report(graph, part, places, environment.devices[part.device]),
                 .cache_key = Subkey(cache_key, NameOf(part))};
   if (tuned) {
+    for (const NodeId id : part.nodes) plan.methods.push_back(places[id].methods);
     // Tuning has not checked another accelerator on these nodes, or any on the bodies of control flow.
     const std::span<const Device> host(&*std::ranges::find_if(environment.devices, &Device::host), 1);
     const bool on_host = environment.devices[part.device].host();

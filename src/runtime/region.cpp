@@ -19,9 +19,10 @@ constexpr double kPausePerWastedSecond = 10;
 std::string SavedName(const Step& step) {
   const Environment& environment = step.plan().environment;
   const DeviceInfo& info = step.device().info;
-  return Subkey(step.plan().cache_key, fmt::format("triga {}/{}/{}/{}/fp16 {}/{}/{} threads", Version(), info.name,
-                                                   info.hardware, info.version, environment.options.allow_fp16,
-                                                   environment.options.performance, environment.threads.size()));
+  return Subkey(step.plan().cache_key,
+                fmt::format("triga {}/{}/{}/{}/fp16 {}/{}/{} threads/{}", Version(), info.name, info.hardware,
+                            info.version, environment.options.allow_fp16, environment.options.performance,
+                            environment.threads.size(), Join(step.plan().methods)));
 }
 
 /// Null if there is nothing in `options.saved`, or if the driver rejects it and can do without.
@@ -43,7 +44,8 @@ std::unique_ptr<PreparedRegion> PrepareThroughCache(const Step& step, const std:
                          .cache = session.cache,
                          .allow_fp16 = session.allow_fp16,
                          .performance = session.performance,
-                         .priority = session.priority};
+                         .priority = session.priority,
+                         .methods = step.plan().methods};
   if (auto packaged = PrepareSaved(device, graph, options, "packaged")) return packaged;
   if (device.info.offline_only) {
     Fail(ErrorCode::kDevice,

@@ -26,7 +26,8 @@ struct StepPlan {
   int device = kNone;                 ///< An index into the environment's devices.
   std::span<const Device> fallbacks;  ///< Those that take over if it fails.
   std::vector<PlacedRegion> report;
-  std::string cache_key;  ///< Names the step's nodes and weights; empty if nothing is to be cached.
+  std::vector<std::string> methods;  ///< As in PrepareOptions.
+  std::string cache_key;             ///< Names the step's nodes and weights; empty if nothing is to be cached.
 };
 
 /// One unit of a Program's work. Safe to share between threads.

@@ -57,7 +57,7 @@ TEST(Schedule, CountsCallsTransfersAndOverlap) {
 }
 
 TEST(Plan, SurvivesItsTextAndRefusesAnyOther) {
-  const Plan plan{{{"cpu", 0, "example: no\tGelu"}, {"opencl:1", 1, ""}}, true};
+  const Plan plan{{{"cpu", 0, "example: no\tGelu"}, {"opencl:1", 1, "", "direct narrow"}}, true};
   const std::optional<Plan> decoded = DecodePlan(EncodePlan(plan));
   ASSERT_TRUE(decoded && decoded->concurrent);
   EXPECT_EQ(decoded->nodes, (std::vector<PlannedNode>{{"cpu", 0, "example: no Gelu"}, plan.nodes[1]}));

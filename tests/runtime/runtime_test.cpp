@@ -8,6 +8,7 @@
 
 #include "api/devices.h"
 #include "ir/interpreter.h"
+#include "ir/ops/convolution.h"
 #include "ir/ops/search.h"
 #include "runtime/binding_cache.h"
 #include "runtime/fake_device.h"
@@ -55,6 +56,24 @@ TEST_F(SessionTest, SendsWhatADeviceRefusesToTheNextAndSaysWhy) {
   EXPECT_EQ(session.Placement()[1].reason, "fake: no Unary");
   Request request(session);
   EXPECT_EQ(RunOn(request, {-1, 2}), Floats({3, 5}));
+}
+
+TEST(TunedSession, GivesTheDeviceTheMethodsOfItsPlan) {
+  Model model{.inputs = {{"x"}}, .outputs = {{"y"}}};
+  Builder builder(model.graph);
+  const Array x = Array::Of({1, 3, 3, 1}, Floats(9, 2));
+  const TensorId weights = builder.Constant(Array::Of({1, 1, 3, 3}, Floats(9, 1)));
+  model.graph.outputs = {
+      builder.Add(Conv{Window::Of({3, 3})}, {builder.Input("x", DType::kFloat32, x.view().shape), weights})};
+  for (const auto& [methods, kernel] : {std::pair{"direct", "conv 3x3"}, {"winograd2", "conv 3x3 winograd 2x2"}}) {
+    const Plan plan{{{.device = "cpu", .methods = methods}}};
+    const Session session(model, {OpenDevice("cpu")}, {.threads = 1, .plan = plan});
+    Request request(session);
+    request.SetInput(0, x.view());
+    std::vector<ProfileEntry> profile;
+    EXPECT_EQ(ToFloats(request.Run({.profile = &profile})[0]), Floats{18});
+    EXPECT_EQ(profile.at(0).kernel, kernel);
+  }
 }
 
 TEST_F(SessionTest, GathersParallelBranchesIntoFewRegions) {

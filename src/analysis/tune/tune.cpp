@@ -5,6 +5,7 @@
 
 #include "analysis/compare.h"
 #include "analysis/tune/costs.h"
+#include "analysis/tune/methods.h"
 #include "analysis/tune/oracle.h"
 #include "analysis/tune/packaged_regions.h"
 #include "analysis/tune/timed_plan.h"
@@ -42,6 +43,7 @@ class Tuner {
   }
 
   Tuning Run() && {
+    ChooseHostMethods(Now() + (end_ - Now()) / static_cast<double>(devices_.size()));
     Measure(host_, end_);
     for (int device = 0; device < std::ssize(devices_); ++device) {
       // Each has an even share of what is left, less a share for the race.
@@ -51,6 +53,7 @@ class Tuner {
     Enter("mixed", Propose(false));
     Enter("concurrent", Propose(true));
     Race();
+    tuning_.placement = entrants_.front().timed.Placement();
     return std::move(tuning_);
   }
 
@@ -116,10 +119,15 @@ class Tuner {
     for (size_t node = 0; node < schedule.device_of.size(); ++node) {
       // A serial plan leaves the cuts to the session, so that they are those for which a package has vendors' programs.
       const int device = schedule.device_of[node];
-      plan.nodes.push_back(
-          {devices_[device].info.name, schedule.concurrent ? schedule.region_of[node] : 0, Reason(device, node)});
+      plan.nodes.push_back({devices_[device].info.name, schedule.concurrent ? schedule.region_of[node] : 0,
+                            Reason(device, node), device == host_ ? host_methods_[node] : ""});
     }
     return plan;
+  }
+
+  void ChooseHostMethods(double deadline) {
+    const Plan plan = ChooseMethods(subject_, oracle_.graph(), devices_[host_].info, PlanOf(Alone(host_)), deadline);
+    std::ranges::transform(plan.nodes, host_methods_.begin(), &PlannedNode::methods);
   }
 
   /// Adds an entrant, having run it once. Throws kDevice if its results are wrong, and kCancelled at `deadline`.
@@ -243,6 +251,7 @@ class Tuner {
   planning::Problem problem_;
   std::vector<std::vector<std::string>> refusals_;  ///< By device and node, with what tuning has found.
   std::vector<PackagedRegions> packaged_;           ///< Of each device that has no compiler.
+  std::vector<std::string> host_methods_ = std::vector<std::string>(problem_.tasks.size());
   std::list<Entrant> entrants_;
 };
 
@@ -259,9 +268,7 @@ Tuning Tune(const Model& model, const Drivers& drivers, const SessionOptions& se
   }
   RequireValidPins(model.graph, devices, session.pins);
   const TuningSubject subject{model, drivers, session, inputs};
-  Tuning tuning = Tuner(subject, options, std::move(devices)).Run();
-  tuning.placement = TimedPlan(subject, tuning.plan).Placement();
-  return tuning;
+  return Tuner(subject, options, std::move(devices)).Run();
 }
 
 }  // namespace triga

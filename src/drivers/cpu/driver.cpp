@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "drivers/cpu/instruction_sets.h"
+#include "drivers/cpu/method.h"
 #include "drivers/cpu/region.h"
 
 namespace triga::cpu {
@@ -21,7 +22,8 @@ class CpuDriver final : public Driver {
             .hardware = kernels_.name,
             .version = fmt::format("{}.{}", Version(), kPackingRevision),
             .automatic = true,
-            .vendor = "Triga"};
+            .vendor = "Triga",
+            .methods = Method::Names()};
   }
 
   std::vector<std::string> Refusals(const Graph& graph) const override {

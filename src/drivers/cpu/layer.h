@@ -112,6 +112,7 @@ class Layer {
   std::vector<TensorId> inputs;  ///< What a run reads. Packed weights are not among them.
   std::vector<TensorId> outputs;
   std::vector<TensorId> may_nest;  ///< Those of both that it reaches through PixelStep or Strides.
+  bool stacks = true;              ///< False if tuning has found it faster on its own.
   std::vector<NodeId> nodes;       ///< Ascending. The layer runs in the place of the last.
 };
 

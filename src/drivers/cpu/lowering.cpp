@@ -61,6 +61,7 @@ std::unique_ptr<Layer> Lowering::Lower(NodeId id) {
     layer = MakeLayer(fmt::format("reference {}", node.op.name()), node,
                       [&node](const Binding& binding) { return ReferenceWork(node, binding); });
   }
+  layer->stacks = MethodOf(node).stacks;
   layer->nodes = std::exchange(absorbed_, {});
   std::sort(layer->nodes.begin(), layer->nodes.end());
   std::erase(layer->inputs, kNone);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "drivers/cpu/encoding.h"
 #include "drivers/cpu/layer.h"
+#include "drivers/cpu/method.h"
 #include "drivers/cpu/weight_store.h"
 
 namespace triga::cpu {
@@ -15,6 +17,11 @@ class Lowering {
            ThreadPool& pool);
 
   const Tensor& operator[](TensorId id) const { return graph[id]; }
+
+  Method MethodOf(const Node& node) const {
+    const auto found = methods.find(node.outputs[0]);
+    return found == methods.end() ? Method() : found->second;
+  }
 
   /// Whether the node runs and no layer has taken it yet.
   bool IsFree(NodeId id) const { return id != kNone && !taken_[id]; }
@@ -33,6 +40,7 @@ class Lowering {
   const Kernels& kernels;
   WeightStore& weights;
   ThreadPool& threads;
+  std::map<TensorId, Method> methods;  ///< By the first output of their nodes.
 
  private:
   std::unique_ptr<Layer> Lower(NodeId id);

@@ -24,7 +24,11 @@ class Region final : public PreparedRegion {
         resolver_(graph_),
         weights_(options.saved, MostPackedBytes(graph_)),
         program_{graph_, resolver_, kernels, options.threads.size()} {
-    program_.layers = Lowering(graph_, resolver_, kernels, weights_, options.threads).LowerAll();
+    Lowering lowering(graph_, resolver_, kernels, weights_, options.threads);
+    for (size_t node = 0; node < options.methods.size(); ++node) {
+      lowering.methods[region.nodes[node].outputs[0]] = Method::Parse(options.methods[node]);
+    }
+    program_.layers = lowering.LowerAll();
     weights_.Finish();
     FindHomes();
     LoadConstants();

@@ -245,7 +245,7 @@ void AddStacks(const Program& program, const Binding& binding, int64_t first, st
 
 std::optional<Candidate> CandidateOf(const Layer& layer, const Binding& binding) {
   const TensorView& output = binding[layer.outputs[0]];
-  if (layer.outputs.size() > 1 || output.shape.rank() != 4 || output.bytes() == 0) return std::nullopt;
+  if (!layer.stacks || layer.outputs.size() > 1 || output.shape.rank() != 4 || output.bytes() == 0) return std::nullopt;
   const Binding one_thread{binding.shapes, binding.kernels, 1, binding.nests};
   std::optional<LineWork> work = layer.BindLines(one_thread);
   if (!work) return std::nullopt;

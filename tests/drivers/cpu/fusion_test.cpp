@@ -66,6 +66,18 @@ TEST(Stack, Quantized) {
   }
 }
 
+TEST(Stack, EachMethodOfTuningGivesTheSameResults) {
+  const std::pair<const char*, const char*> layers_by_methods[] = {{"winograd4 direct narrow", "conv 3x3 + conv 1x1;"},
+                                                                   {"winograd2 unstacked by-panels", "2x2;conv 1x1;"},
+                                                                   {"winograd4 narrower unstacked by-lines", "4x4;"}};
+  for (const auto& [methods, layers] : layers_by_methods) {
+    Case test;
+    test.cache_bytes = 256 << 10;
+    test.methods = methods;
+    test.Check({Convolve(test, Convolve(test, test.Input({1, 45, 10, 6}), 6, 70, Square(3, 1, 1)), 70, 66)}, layers);
+  }
+}
+
 TEST(Nesting, SplitAndConcatAroundAResidual) {
   for (const int64_t cache_bytes : {16 << 10, 1 << 20}) {
     Case test;

@@ -151,6 +151,7 @@ void Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double 
   }
   const std::vector<Array> expected = Interpret(graph_, inputs);
   const Cache no_cache;
+  const std::vector<std::string> each_nodes(graph_.nodes.size(), methods);
   std::vector<Array> first;
   std::string layers;
   for (Kernels kernels : TestedKernels()) {
@@ -158,7 +159,8 @@ void Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double 
     Blob saved;
     for (ThreadPool& threads : pools) {
       SCOPED_TRACE(fmt::format("{} on {} threads", kernels.name, threads.size()));
-      const auto region = PrepareRegion(graph_, kernels, {saved, threads, no_cache});
+      const auto region = PrepareRegion(graph_, kernels,
+                                        {.saved = saved, .threads = threads, .cache = no_cache, .methods = each_nodes});
       saved = Joined(region->Save());
       std::vector<KernelTime> profile;
       std::vector<Array> actual = RunRegion(*region, graph_, inputs, threads, profile);

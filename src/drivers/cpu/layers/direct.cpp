@@ -27,7 +27,7 @@ Filter PackFilter(Lowering& lowering, const Node& node, const WeightLayout& layo
       source.matrix.depth_offsets.push_back(tap == kZeroDepth ? tap : tap + channel * layout.input_step);
     }
   }
-  Filter filter{.taps_per_run = taps_per_run};
+  Filter filter{.taps_per_run = taps_per_run, .split = lowering.MethodOf(node).split};
   for (int64_t group = 0; group < layout.groups; ++group) {
     source.matrix.first = group * (weights.shape.elements() / layout.groups);
     source.first_channel = group * layout.outputs;

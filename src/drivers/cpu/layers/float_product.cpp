@@ -9,7 +9,8 @@ class FloatProduct final : public Product {
  public:
   FloatProduct(Lowering& lowering, const ProductSource& source) : kernels_(lowering.kernels) {
     const WeightMatrix& matrix = source.matrix;
-    panels_ = Panels::Of(std::ssize(matrix.depth_offsets), matrix.columns, kernels_.lanes, kernels_.panel_vectors);
+    panels_ = Panels::Of(std::ssize(matrix.depth_offsets), matrix.columns, kernels_.lanes,
+                         lowering.MethodOf(source.node).PanelVectors(kernels_.panel_vectors));
     weight_bytes_ = panels_.elements() * sizeof(float);
     bias_ = lowering.weights.Keep<float>(panels_.padded_columns(), [&](float* out) {
       CopyBias(BiasOf(lowering.graph, source.node), source.first_channel, matrix.columns, panels_.padded_columns(),

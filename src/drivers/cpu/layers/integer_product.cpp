@@ -22,8 +22,8 @@ class IntegerProduct final : public Product {
         flips_((input_.dtype == DType::kInt8) != (kernels_.integer.input == DType::kInt8)),
         requantization_(lowering, source.node, Channels(source), RoundUp(source.matrix.columns, kernels_.lanes)) {
     const WeightMatrix matrix = WithPaddedRuns(source);
-    panels_ =
-        Panels::Of(std::ssize(matrix.depth_offsets), matrix.columns, kernels_.lanes, kernels_.integer.panel_vectors);
+    panels_ = Panels::Of(std::ssize(matrix.depth_offsets), matrix.columns, kernels_.lanes,
+                         lowering.MethodOf(source.node).PanelVectors(kernels_.integer.panel_vectors));
     staged_size_ = SizeOf(kernels_.integer.input);
     weight_bytes_ = panels_.elements();
     reads_in_place_ = input_.dtype == kernels_.integer.input && source.run_length % kernels_.integer.group == 0;

@@ -79,7 +79,10 @@ void Sweep::Divide(const Binding& binding) {
   shared_ = threads > 1;
   if (threads == 1 || images >= 4 * threads) return;
   const bool panels_divide = panels_.total % threads == 0 || panels_.total >= 4 * threads;
-  if (y.output < threads || (panels_divide && weight_bytes > y.output * line_bytes)) {
+  const bool by_panels = filter_->split == Method::Split::kByCost
+                             ? panels_divide && weight_bytes > y.output * line_bytes
+                             : filter_->split == Method::Split::kPanels;
+  if (y.output < threads || by_panels) {
     if (weight_bytes <= kResidentWeightBytes) bands_ = Partition::OfAtMost(y.output, tall_band);
     panels_.parts = std::min<int64_t>(panels_.total, staged_ ? threads : 4 * threads);
     if (panels_.total < 16 * threads && panels_.total % panels_.parts != 0) panels_.parts = panels_.total;

@@ -9,6 +9,7 @@ namespace triga::cpu {
 struct Filter {
   std::vector<std::unique_ptr<Product>> groups;
   int64_t taps_per_run = 1;  ///< Neighbouring taps of a kernel row that were packed as one run.
+  Method::Split split = Method::Split::kByCost;
 };
 
 /// Where a sweep's output pixels go, counted in pixels.

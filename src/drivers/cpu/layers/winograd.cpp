@@ -22,10 +22,15 @@ int64_t PointStep(int64_t tiles, int64_t channels) { return RoundUp(tiles * chan
 
 class Winograd final : public WeightedLayer {
  public:
-  Winograd(Lowering& lowering, const Node& node, const WinogradKernel& kernel)
-      : kernels_(lowering.kernels), kernel_(kernel), input_(node.inputs[0]), window_(node.op.As<Conv>()->window) {
+  Winograd(Lowering& lowering, const Node& node, const WinogradKernel& kernel, const Method& method)
+      : kernels_(lowering.kernels),
+        kernel_(kernel),
+        input_(node.inputs[0]),
+        window_(node.op.As<Conv>()->window),
+        split_(method.split) {
     const Tensor& weights = lowering[node.inputs[1]];
-    panels_ = Panels::Of(weights.shape[1], weights.shape[0], kernels_.lanes, kernels_.panel_vectors);
+    panels_ =
+        Panels::Of(weights.shape[1], weights.shape[0], kernels_.lanes, method.PanelVectors(kernels_.panel_vectors));
     bias_ = lowering.weights.Keep<float>(panels_.padded_columns(), [&](float* out) {
       CopyBias(BiasOf(lowering.graph, node), 0, panels_.columns, panels_.padded_columns(), out);
     });
@@ -41,8 +46,10 @@ class Winograd final : public WeightedLayer {
 
     // With few tiles the weights are the larger operand: threads share one transformed input and each takes some
     // panels, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
-    const bool shares_input = tiles < panels_.columns && tiles * tile_bytes() <= kSharedBytes &&
-                              (panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads);
+    const bool panels_divide = panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads;
+    const bool by_panels =
+        split_ == Method::Split::kByCost ? tiles < panels_.columns && panels_divide : split_ == Method::Split::kPanels;
+    const bool shares_input = by_panels && tiles * tile_bytes() <= kSharedBytes;
     SetBlocks(plan,
               shares_input ? Partition{tiles, 1} : Partition::OfAtMost(tiles, block_tiles()).EvenFor(binding.threads));
     const size_t input_bytes = points() * plan.input_step * sizeof(float);
@@ -223,6 +230,7 @@ class Winograd final : public WeightedLayer {
   const WinogradKernel& kernel_;
   TensorId input_;
   const Window& window_;
+  Method::Split split_;
   Panels panels_;
   const float* bias_;
   const float* weights_;
@@ -267,14 +275,15 @@ std::unique_ptr<WeightedLayer> MakeWinograd(Lowering& lowering, const Node& node
                         length(0, 1),
                         length(1, 28),
                         length(2, 28)};
+  const Method method = lowering.MethodOf(node);
   const WinogradKernel* best = nullptr;
   double least = model.Direct();
   for (const WinogradKernel& kernel : lowering.kernels.winograd) {
-    if (model.With(kernel) >= least) continue;
+    if (method.winograd_outputs ? kernel.outputs != method.winograd_outputs : model.With(kernel) >= least) continue;
     least = model.With(kernel);
     best = &kernel;
   }
-  return best ? std::make_unique<Winograd>(lowering, node, *best) : nullptr;
+  return best ? std::make_unique<Winograd>(lowering, node, *best, method) : nullptr;
 }
 
 }  // namespace triga::cpu
