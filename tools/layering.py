@@ -9,19 +9,24 @@ from pathlib import Path
 from sources import ROOT, all_sources, includes
 
 PUBLIC = "include/triga"
-SYSTEM_HOME = "src/base/os"
+# The bridges cannot reach src/base, and one of them maps memory.
+SYSTEM_HOMES = ("src/base/os/", "src/bridges/nnapi/os/")
 
 # What each folder may include besides itself, and with that whatever those may. The longest matching folder counts.
 LAYERS: dict[str, tuple[str, ...]] = {
     PUBLIC: (),
+    "src/foreign/litert": (),
+    "src/foreign/nnapi": (),
+    "src/foreign/onnx": (),
     "src/foreign/onnxruntime": (),
+    "src/foreign/tflite": (),
     "src/base": (),
     "src/ir": ("src/base",),
-    "src/formats/onnx": ("src/ir",),
+    "src/formats/onnx": ("src/ir", "src/foreign/onnx"),
     "src/formats/package": ("src/ir",),
     "src/formats/rknn": ("src/base", PUBLIC),
     "src/formats/samples": ("src/formats/onnx",),
-    "src/formats/tflite": ("src/ir",),
+    "src/formats/tflite": ("src/ir", "src/foreign/tflite"),
     "src/passes": ("src/ir",),
     "src/device": ("src/ir", PUBLIC),
     "src/drivers/cpu": ("src/device",),
@@ -41,6 +46,11 @@ LAYERS: dict[str, tuple[str, ...]] = {
         "src/drivers/reference",
     ),
     "src/cli": ("src/api",),
+    "src/bridges/common": (PUBLIC,),
+    "src/bridges/tflite": ("src/foreign/tflite",),
+    "src/bridges/litert": ("src/bridges/common", "src/bridges/tflite", "src/foreign/litert"),
+    "src/bridges/nnapi": ("src/bridges/common", "src/bridges/tflite", "src/foreign/nnapi"),
+    "src/bridges/onnxruntime": ("src/bridges/common", "src/foreign/onnx", "src/foreign/onnxruntime"),
     "python": (PUBLIC,),
     "examples": (PUBLIC,),
 }
@@ -75,8 +85,8 @@ def faults_of(path: str, root: Path) -> Iterator[str]:
         if (target := locate(header, path, root)) is not None:
             if layer_of(target) not in reachable(layer):
                 yield f"{path}: {layer} may not include {target}"
-        elif SYSTEM_HEADER.fullmatch(header) and path.startswith("src/") and not path.startswith(f"{SYSTEM_HOME}/"):
-            yield f"{path}: <{header}> makes system calls, which belong in {SYSTEM_HOME}"
+        elif SYSTEM_HEADER.fullmatch(header) and path.startswith("src/") and not path.startswith(SYSTEM_HOMES):
+            yield f"{path}: <{header}> makes system calls, which belong in src/base/os"
 
 
 def find_faults(root: Path = ROOT) -> list[str]:

@@ -23,6 +23,10 @@ TRIGA_API triga_status triga_options_set(triga_options* options, const char* key
 /// The CPU threads of a run, the caller's included. The default, 0, is one for each processor.
 TRIGA_API triga_status triga_options_set_threads(triga_options* options, int threads);
 
+/// Shares one pool with the other sessions that do and have as many threads, so that sessions which take turns do not
+/// spin against each other. A run that finds the pool busy has only its own thread. Off by default.
+TRIGA_API triga_status triga_options_share_threads(triga_options* options, bool share);
+
 /// Lets devices compute a float32 model in float16. Off by default.
 TRIGA_API triga_status triga_options_allow_fp16(triga_options* options, bool allow);
 

@@ -22,6 +22,7 @@
 #include "triga/quantize.h"
 #include "triga/request.h"
 #include "triga/session.h"
+#include "triga/support.h"
 #include "triga/tune.h"
 
 #endif

@@ -117,6 +117,7 @@ class Options : public detail::Handle<triga_options, triga_options_destroy> {
     return Do(triga_options_set, detail::CString(key), detail::CString(value));
   }
   Options& SetThreads(int threads) { return Do(triga_options_set_threads, threads); }
+  Options& ShareThreads(bool share = true) { return Do(triga_options_share_threads, share); }
   Options& AllowFp16(bool allow = true) { return Do(triga_options_allow_fp16, allow); }
   Options& SetPriority(triga_priority priority) { return Do(triga_options_set_priority, priority); }
   Options& SetPerformanceMode(triga_performance_mode mode) { return Do(triga_options_set_performance_mode, mode); }
@@ -232,6 +233,23 @@ inline std::vector<Device> Devices(const Options& options = {}) {
   };
   return detail::Collect(triga_device_list_get, List(options).get(), [](const triga_device* device) {
     return Device{device->name, device->kind, device->available, device->reason};
+  });
+}
+
+struct NodeSupport {
+  std::string name;
+  std::string type;
+  bool supported;
+  std::string reason;
+};
+
+inline std::vector<NodeSupport> SupportOfNodes(const void* data, size_t size, const Options& options = {}) {
+  struct List : detail::Handle<triga_support, triga_support_destroy> {
+    List(const void* bytes, size_t count, const Options& given)
+        : Handle(triga_support_create, bytes, count, given.get()) {}
+  };
+  return detail::Collect(triga_support_get, List(data, size, options).get(), [](const triga_node_support* node) {
+    return NodeSupport{node->name, node->type, node->supported, node->reason};
   });
 }
 

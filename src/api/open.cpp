@@ -30,9 +30,14 @@ void OptimizeOnce(LoadedModel& loaded) {
   loaded.optimized = true;
 }
 
-std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& options) {
+Drivers OpenDevicesFor(const LoadedModel& loaded, const OpenOptions& options) {
   Drivers drivers = OpenDevices(options.devices, options.device_options);
   ReopenForMatMul(drivers, loaded.extras, !options.devices.empty(), options.device_options);
+  return drivers;
+}
+
+std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& options) {
+  const Drivers drivers = OpenDevicesFor(loaded, options);
   // The reference is what the passes are checked against, so on its own it runs the model as it was read.
   const bool oracle = options.devices.size() == 1 && options.devices[0] == "reference";
   if (!oracle) OptimizeOnce(loaded);

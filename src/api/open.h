@@ -23,6 +23,9 @@ LoadOptions LoadOptionsOf(const OpenOptions& options);
 /// Runs the passes over the model, unless they have run before.
 void OptimizeOnce(LoadedModel& loaded);
 
+/// The devices on which a session would run the model.
+Drivers OpenDevicesFor(const LoadedModel& loaded, const OpenOptions& options);
+
 /// Optimises the model, unless it is to run on `reference` alone, and has the devices prepare it.
 std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& options);
 

@@ -52,6 +52,10 @@ triga_status triga_options_set_threads(triga_options* options, int threads) {
   return Change(options, [&](OpenOptions& open) { open.session.threads = threads; });
 }
 
+triga_status triga_options_share_threads(triga_options* options, bool share) {
+  return Change(options, [&](OpenOptions& open) { open.session.share_threads = share; });
+}
+
 triga_status triga_options_allow_fp16(triga_options* options, bool allow) {
   return Change(options, [&](OpenOptions& open) { open.session.allow_fp16 = allow; });
 }

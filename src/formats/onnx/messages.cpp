@@ -101,25 +101,6 @@ void ParseAxis(std::string_view bytes, ValueMessage& value) {
   });
 }
 
-ValueMessage ParseValue(std::string_view bytes) {
-  ValueMessage value{.name = TextOf(bytes, ValueField::kName)};
-  std::string_view type = TextOf(bytes, ValueField::kType);
-  // An optional tensor is read as one that is always given.
-  if (const auto optional = TextOf(type, TypeField::kOptional); !optional.empty()) {
-    type = TextOf(optional, OptionalTypeField::kType);
-  }
-  ForEachField(TextOf(type, TypeField::kTensor), [&](const Field& field) {
-    if (field.number() == TensorTypeField::kElementType) value.element_type = field.Int();
-    if (field.number() != TensorTypeField::kShape) return;
-    value.shape = {};
-    value.axis_names.clear();
-    ForEachField(field.Text(), [&](const Field& axis) {
-      if (axis.number() == ShapeField::kAxis) ParseAxis(axis.Text(), value);
-    });
-  });
-  return value;
-}
-
 GraphMessage ParseGraph(std::string_view bytes, int depth) {
   if (depth > kMaxNesting) Fail(ErrorCode::kLimit, "graphs are nested more than {} deep", kMaxNesting);
   GraphMessage graph;
@@ -128,6 +109,7 @@ GraphMessage ParseGraph(std::string_view bytes, int depth) {
     if (number == GraphField::kNode) graph.nodes.push_back(ParseNode(field.Text(), depth));
     if (number == GraphField::kInput) graph.inputs.push_back(ParseValue(field.Text()));
     if (number == GraphField::kOutput) graph.outputs.push_back(ParseValue(field.Text()));
+    if (number == GraphField::kValueInfo) graph.inner_values.push_back(field.Text());
     if (number == GraphField::kInitializer) {
       graph.initializers[TextOf(field.Text(), TensorField::kName)] = {field.Text()};
     }
@@ -173,6 +155,25 @@ const FunctionMessage* ModelMessage::FunctionOf(const NodeMessage& node) const {
   if (functions.empty()) return nullptr;
   const auto found = functions.find(FunctionKey(node.domain, node.type, node.overload));
   return found == functions.end() ? nullptr : &found->second;
+}
+
+ValueMessage ParseValue(std::string_view bytes) {
+  ValueMessage value{.name = TextOf(bytes, ValueField::kName)};
+  std::string_view type = TextOf(bytes, ValueField::kType);
+  // An optional tensor is read as one that is always given.
+  if (const auto optional = TextOf(type, TypeField::kOptional); !optional.empty()) {
+    type = TextOf(optional, OptionalTypeField::kType);
+  }
+  ForEachField(TextOf(type, TypeField::kTensor), [&](const Field& field) {
+    if (field.number() == TensorTypeField::kElementType) value.element_type = field.Int();
+    if (field.number() != TensorTypeField::kShape) return;
+    value.shape = {};
+    value.axis_names.clear();
+    ForEachField(field.Text(), [&](const Field& axis) {
+      if (axis.number() == ShapeField::kAxis) ParseAxis(axis.Text(), value);
+    });
+  });
+  return value;
 }
 
 ModelMessage ParseModel(std::string_view bytes) {

@@ -62,7 +62,8 @@ struct GraphMessage {
   std::map<std::string_view, TensorMessage> initializers;
   std::vector<ValueMessage> inputs;
   std::vector<ValueMessage> outputs;
-  Names outer_names;  ///< What it, or a graph within it, reads and does not define.
+  std::vector<std::string_view> inner_values;  ///< The declarations of other values, for ParseValue.
+  Names outer_names;                           ///< What it, or a graph within it, reads and does not define.
 };
 
 struct FunctionMessage {
@@ -81,7 +82,8 @@ struct ModelMessage {
   std::map<std::string, std::string> metadata;
 };
 
-/// Throws kInvalidModel.
+// Both throw kInvalidModel.
 ModelMessage ParseModel(std::string_view bytes);
+ValueMessage ParseValue(std::string_view bytes);
 
 }  // namespace triga::onnx

@@ -62,13 +62,17 @@ Expr AddInput(const ValueMessage& input, Builder& builder) {
   }
 }
 
+void RequireDeclaredType(const ValueMessage& declared, DType dtype) {
+  if (declared.element_type != 0 && ElementTypeOf(declared.element_type).dtype != dtype) {
+    InvalidModel("it is declared to be {}, but the graph gives {}", ElementTypeOf(declared.element_type).name, dtype);
+  }
+}
+
 void AddOutput(const ValueMessage& declared, const Value& value, Model& model) {
   try {
     if (!value.AsTensor()) InvalidModel("it has no value");
-    const DType dtype = value.tensor.dtype();
-    if (declared.element_type != 0 && ExactDTypeOf(declared.element_type) != dtype) {
-      InvalidModel("it is declared to be {}, but the graph gives {}", ExactDTypeOf(declared.element_type), dtype);
-    }
+    if (declared.element_type != 0) ExactDTypeOf(declared.element_type);  // Refuses a type that Triga widens.
+    RequireDeclaredType(declared, value.tensor.dtype());
   } catch (const Error& error) {
     throw error.At(fmt::format("output \"{}\"", declared.name));
   }
@@ -79,6 +83,70 @@ void AddOutput(const ValueMessage& declared, const Value& value, Model& model) {
   model.graph.outputs.push_back(value.tensor.id());
 }
 
+Source SourceOf(const ModelMessage& message, const Blob& file, const std::string& folder,
+                const CustomOpCatalog* custom_ops) {
+  return {message, {file, folder}, custom_ops, kMostExpandedNodes + static_cast<int64_t>(file.size())};
+}
+
+/// Imports a graph node by node. The outputs of one that fails become inputs, of the types that the file declares.
+class Surveyor {
+ public:
+  explicit Surveyor(Source& source) : builder_(survey_.graph), scope_(source, builder_), graph_(source.model.graph) {
+    for (const std::string_view bytes : graph_.inner_values) Declare(ParseValue(bytes));
+    for (const ValueMessage& output : graph_.outputs) Declare(output);
+    for (const ValueMessage& input : graph_.inputs) Declare(input);
+  }
+
+  Survey Finish() && {
+    scope_.Enter(graph_);
+    for (const ValueMessage& input : graph_.inputs) Assume(input.name);
+    for (const NodeMessage& node : graph_.nodes) {
+      const std::string refusal = RefusalOf([&] { Import(node); });
+      survey_.nodes.push_back({{std::string(node.type), std::string(node.Label())}, refusal});
+      if (refusal.empty()) continue;
+      for (const std::string_view input : node.inputs) Keep(input);
+      for (const std::string_view output : node.outputs) Assume(output);
+    }
+    for (const ValueMessage& output : graph_.outputs) Keep(output.name);
+    return std::move(survey_);
+  }
+
+ private:
+  void Declare(const ValueMessage& value) { declared_[value.name] = value; }
+
+  void Assume(std::string_view name) {
+    if (name.empty()) return;
+    ValueMessage value = declared_[name];
+    value.name = name;
+    if (std::string why = RefusalOf([&] { scope_.Bind(name, AddInput(value, builder_)); }); !why.empty()) {
+      unusable_[name] = std::move(why);
+    }
+  }
+
+  void Keep(std::string_view name) {
+    RefusalOf([&] {
+      if (const Expr tensor = scope_.Find(name).tensor) survey_.graph.outputs.push_back(tensor.id());
+    });
+  }
+
+  void Import(const NodeMessage& node) {
+    for (const std::string_view input : node.inputs) {
+      if (unusable_.contains(input)) Unsupported("{}", unusable_[input]);
+    }
+    scope_.ImportNode(node);
+    for (const std::string_view output : node.outputs) {
+      if (const Expr tensor = scope_.Find(output).tensor) RequireDeclaredType(declared_[output], tensor.dtype());
+    }
+  }
+
+  Survey survey_;
+  Builder builder_;
+  Scope scope_;
+  const GraphMessage& graph_;
+  std::map<std::string_view, ValueMessage> declared_;
+  std::map<std::string_view, std::string> unusable_;  ///< Why each of these values cannot be an input.
+};
+
 }  // namespace
 
 Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* custom_ops) {
@@ -87,7 +155,7 @@ Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* c
 
   Model model{.metadata = message.metadata};
   Builder builder(model.graph);
-  Source source{message, {file, folder}, custom_ops, kMostExpandedNodes + static_cast<int64_t>(file.size())};
+  Source source = SourceOf(message, file, folder, custom_ops);
   Scope scope(source, builder);
   if (scope.Opset("") > kNewestOpset) {
     Log(LogLevel::kWarning, "the model uses opset {}, and is read as opset {}", scope.Opset(""), kNewestOpset);
@@ -101,6 +169,12 @@ Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* c
   for (size_t index = 0; index < outputs.size(); ++index)
     AddOutput(message.graph.outputs[index], outputs[index], model);
   return model;
+}
+
+Survey SurveyNodes(const Blob& file, const CustomOpCatalog* custom_ops) {
+  const ModelMessage message = Parse(TextOf(file));
+  Source source = SourceOf(message, file, "", custom_ops);
+  return Surveyor(source).Finish();
 }
 
 }  // namespace triga::onnx

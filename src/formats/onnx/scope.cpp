@@ -38,8 +38,8 @@ Values Scope::Import(const GraphMessage& graph, const Values& inputs) {
   if (inputs.size() != graph.inputs.size()) {
     InvalidModel("its graph takes {} inputs but is given {}", graph.inputs.size(), inputs.size());
   }
-  graph_ = &graph;
-  for (size_t index = 0; index < inputs.size(); ++index) values_[graph.inputs[index].name] = inputs[index];
+  Enter(graph);
+  for (size_t index = 0; index < inputs.size(); ++index) Bind(graph.inputs[index].name, inputs[index]);
   const std::vector<Origin> origins = builder_->origins();
   for (const NodeMessage& node : graph.nodes) {
     try {

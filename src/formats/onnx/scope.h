@@ -46,6 +46,12 @@ class Scope {
   /// Adds the graph's nodes and returns its outputs. Errors name the node.
   Values Import(const GraphMessage& graph, const Values& inputs);
 
+  // The steps of Import, for a caller that goes on after a failure. Errors do not name the node.
+  void Enter(const GraphMessage& graph) { graph_ = &graph; }
+  void Bind(std::string_view name, Value value) { values_[name] = std::move(value); }
+  void ImportNode(const NodeMessage& node);
+  Value Find(std::string_view name);
+
   /// A scope that sees this one's names. Its nodes go into `body`, or join this one's if that is null.
   Scope Within(Body* body);
 
@@ -57,9 +63,7 @@ class Scope {
   /// A scope that starts out as `outer` is, but with no names.
   explicit Scope(const Scope* outer);
 
-  Value Find(std::string_view name);
   Attributes AttributesOf(const NodeMessage& node) const;
-  void ImportNode(const NodeMessage& node);
   Values Lower(const NodeMessage& node, const Values& inputs);
   Values Inline(const FunctionMessage& function, const NodeMessage& call, Values inputs);
 

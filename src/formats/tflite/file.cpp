@@ -1,45 +1,12 @@
 #include "formats/tflite/file.h"
 
 #include "base/error.h"
+#include "foreign/tflite/builtins.h"
+#include "foreign/tflite/slots.h"
 #include "formats/tflite/reader.h"
 
 namespace triga::tflite {
 namespace {
-
-// The slots of the schema's tables.
-namespace model {
-enum : uint8_t { kVersion, kOperatorCodes, kSubgraphs, kDescription, kBuffers, kSignatures = 7 };
-}
-namespace code {
-enum : uint8_t { kShortBuiltin, kCustom, kBuiltin = 3 };
-}
-namespace subgraph {
-enum : uint8_t { kTensors, kInputs, kOutputs, kOperators };
-}
-namespace operation {
-enum : uint8_t {
-  kCode,
-  kInputs,
-  kOutputs,
-  kOptionsType,
-  kOptions,
-  kCustomOptions,
-  kLargeOptionsOffset = 9,
-  kLargeOptionsSize,
-  kSecondOptionsType,
-  kSecondOptions
-};
-}  // namespace operation
-namespace buffer {
-enum : uint8_t { kData, kOffset, kSize };
-}
-namespace signature {
-enum : uint8_t { kInputs, kOutputs, kKey, kSubgraph = 4 };
-enum : uint8_t { kTensorName, kTensorIndex };
-}  // namespace signature
-
-constexpr uint32_t kSchemaVersion = 3;
-constexpr int32_t kCustomCode = 32;
 
 void CheckIndex(int64_t index, size_t count, std::string_view kind) {
   if (index < 0 || index >= static_cast<int64_t>(count)) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/tflite/options.h"
+#include "foreign/tflite/options.h"
 #include "formats/tflite/table.h"
 
 // The structure of a TFLite or Circle file. Every index in it has been checked.
@@ -66,8 +66,5 @@ struct File {
   std::vector<Subgraph> subgraphs;  ///< One at least.
   std::vector<Signature> signatures;
 };
-
-/// The schema's name for a builtin operator's code.
-std::string BuiltinName(int32_t code, bool circle);
 
 }  // namespace triga::tflite

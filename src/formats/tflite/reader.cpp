@@ -1,5 +1,6 @@
 #include "formats/tflite/reader.h"
 
+#include <algorithm>
 #include <set>
 
 #include "formats/tflite/lowering.h"
@@ -50,21 +51,21 @@ std::string_view RemedyFor(const Operator& op) {
   return " (custom: give Triga its kernel, with --custom-ops)";
 }
 
-/// Lists every missing operator at once, so that nobody finds them one attempt at a time.
-void RequireOperators(const Import& import, int32_t entry) {
+/// Those of `operators`, and of the subgraphs that they call, that have no lowering.
+std::set<std::string> MissingOperators(const Import& import, std::span<const Operator> operators) {
   std::set<std::string> missing;
-  std::set<int32_t> seen{entry};
-  for (std::vector<int32_t> pending{entry}; !pending.empty();) {
-    const Subgraph& graph = import.file.SubgraphAt(pending.back());
+  std::set<int32_t> seen;
+  for (std::vector pending{operators}; !pending.empty();) {
+    const std::span<const Operator> next = pending.back();
     pending.pop_back();
-    for (const Operator& op : graph.operators) {
+    for (const Operator& op : next) {
       if (!FindLowering(op, import.custom_ops)) missing.insert(fmt::format("{}{}", op.name, RemedyFor(op)));
       for (const int32_t callee : CalledSubgraphs(op)) {
-        if (seen.insert(callee).second) pending.push_back(callee);
+        if (seen.insert(callee).second) pending.emplace_back(import.file.SubgraphAt(callee).operators);
       }
     }
   }
-  if (!missing.empty()) Unsupported("the model has operators that are not supported: {}", Join(missing));
+  return missing;
 }
 
 }  // namespace
@@ -74,7 +75,10 @@ Model Read(const Blob& bytes, std::string_view signature, const CustomOpCatalog*
   const Signature entry = EntryPoint(file, signature);
   if (entry.outputs.empty()) InvalidModel("the model has no outputs");
   Import import{file, custom_ops};
-  RequireOperators(import, entry.subgraph);
+  // All are listed at once, so that nobody finds them one attempt at a time.
+  if (const auto missing = MissingOperators(import, file.SubgraphAt(entry.subgraph).operators); !missing.empty()) {
+    Unsupported("the model has operators that are not supported: {}", Join(missing));
+  }
 
   Model model;
   Builder builder(model.graph);
@@ -98,6 +102,39 @@ Model Read(const Blob& bytes, std::string_view signature, const CustomOpCatalog*
   if (!file.signatures.empty()) model.metadata["signatures"] = Join(SignatureKeys(file));
   Validate(model.graph);
   return model;
+}
+
+Survey SurveyNodes(const Blob& bytes, std::string_view signature, const CustomOpCatalog* custom_ops) {
+  const File file(bytes);
+  const Signature entry = EntryPoint(file, signature);
+  Import import{file, custom_ops};
+  Survey survey;
+  Builder builder(survey.graph);
+  Variables variables(builder);
+  Scope scope(import, entry.subgraph, {builder, &variables});
+  // A tensor that cannot cross the graph's edge fails again, with its cause, in each operator that reads it.
+  const auto assume = [&](int32_t tensor) {
+    RefusalOf([&] { scope.Bind(tensor, AddInput(builder, scope.Declared(tensor).tensor)); });
+  };
+  const auto keep = [&](int32_t tensor) {
+    if (tensor != kNone) RefusalOf([&] { survey.graph.outputs.push_back(scope.Value(tensor).id()); });
+  };
+
+  for (const NamedTensor& input : entry.inputs) assume(input.index);
+  for (const Operator& op : file.SubgraphAt(entry.subgraph).operators) {
+    const std::string refusal = RefusalOf([&] {
+      const std::set<std::string> missing = MissingOperators(import, {&op, 1});
+      if (!missing.empty()) Unsupported("{} is not supported", *missing.begin());
+      scope.LowerOperator(op);
+    });
+    survey.nodes.push_back({scope.OriginOf(op), refusal});
+    if (refusal.empty()) continue;
+    std::for_each(op.inputs.begin(), op.inputs.end(), keep);
+    std::for_each(op.outputs.begin(), op.outputs.end(), assume);
+  }
+  for (const NamedTensor& output : entry.outputs) keep(output.index);
+  variables.Finish();
+  return survey;
 }
 
 }  // namespace triga::tflite

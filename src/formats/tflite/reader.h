@@ -5,6 +5,7 @@
 
 #include "ir/model.h"
 #include "ir/ops/custom.h"
+#include "ir/survey.h"
 
 namespace triga::tflite {
 
@@ -15,6 +16,9 @@ std::string_view FormatOf(Bytes file);
 /// its tensors' names; with one, it is that entry point under the signature's names.
 /// Throws kUnsupported with every operator that neither Triga nor `custom_ops` has.
 Model Read(const Blob& file, std::string_view signature = {}, const CustomOpCatalog* custom_ops = nullptr);
+
+/// Reads what it can of that entry point.
+Survey SurveyNodes(const Blob& file, std::string_view signature, const CustomOpCatalog* custom_ops);
 
 bool IsNnpackage(const std::string& folder);
 

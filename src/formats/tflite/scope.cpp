@@ -97,7 +97,8 @@ void Scope::Define(const Operator& op, Part part, const std::vector<Expr>& resul
   }
 }
 
-void Scope::Lower(const Operator& op) {
+void Scope::LowerOperator(const Operator& op) {
+  destination_.builder.SetOrigins({OriginOf(op)});
   const Lowering& lowering = *FindLowering(op, import_.custom_ops);
   first_node_ = destination_.builder.graph().nodes.size();
   if (op.outputs.empty() || Declared(op.outputs[0]).kind != Kind::kComplex) {
@@ -107,19 +108,22 @@ void Scope::Lower(const Operator& op) {
   for (const Part part : {Part::kReal, Part::kImaginary}) Define(op, part, lowering(Call(*this, op, part)));
 }
 
+Origin Scope::OriginOf(const Operator& op) const {
+  Origin origin{op.name, op.outputs.empty() ? "" : TensorName(subgraph_.tensors[op.outputs[0]])};
+  if (origin.name.empty()) origin.name = fmt::format("#{}", &op - subgraph_.operators.data());
+  return origin;
+}
+
 void Scope::LowerOperators() {
   for (const Operator& op : subgraph_.operators) {
     if (++import_.operators_lowered > kMostOperators) {
       Fail(ErrorCode::kLimit, "the model expands to over {} operators", kMostOperators);
     }
-    Origin origin{op.name, op.outputs.empty() ? "" : TensorName(subgraph_.tensors[op.outputs[0]])};
-    if (origin.name.empty()) origin.name = fmt::format("#{}", &op - subgraph_.operators.data());
-    destination_.builder.SetOrigins({origin});
     try {
-      Lower(op);
+      LowerOperator(op);
     } catch (const Error& error) {
       if (depth_ > 1) throw;  // The outermost calls are enough to find the place.
-      throw error.At(fmt::format("{} \"{}\"", origin.type, origin.name));
+      throw error.At(fmt::format("{} \"{}\"", op.name, OriginOf(op).name));
     }
   }
 }

@@ -31,6 +31,9 @@ class Scope {
 
   void Bind(int32_t tensor, Expr value) { values_[{tensor, Part::kWhole}] = value; }
   void LowerOperators();
+  /// One of this subgraph's. Errors do not name it.
+  void LowerOperator(const Operator& op);
+  Origin OriginOf(const Operator& op) const;
 
   /// Lowers another subgraph on `arguments`, which belong to `destination`, and returns its outputs.
   std::vector<Expr> Inline(int32_t subgraph, const std::vector<Expr>& arguments, Destination destination);
@@ -53,7 +56,6 @@ class Scope {
   const Import& import() const { return import_; }
 
  private:
-  void Lower(const Operator& op);
   void Define(const Operator& op, Part part, const std::vector<Expr>& results);
   bool IsFreshResult(Expr value) const;
 

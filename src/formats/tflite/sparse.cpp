@@ -1,14 +1,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "foreign/tflite/slots.h"
 #include "formats/tflite/tensors.h"
 
 namespace triga::tflite {
 namespace {
-
-// The slots of a tensor's sparsity, and of one of its levels.
-enum : uint8_t { kOrder, kBlockedAxes, kLevels };
-enum : uint8_t { kCompressed, kDenseLength, kStartsType, kStarts, kIndicesType, kIndices };
 
 /// One of the nested loops in which the stored values were written: along an axis, or within the blocks of one.
 struct Level {
@@ -36,9 +33,9 @@ void Require(bool sound) {
 }
 
 std::vector<Level> ReadLevels(Table sparsity, const Shape& shape) {
-  const std::vector<int32_t> order = sparsity.Vector<int32_t>(kOrder);
-  const std::vector<int32_t> blocked = sparsity.Vector<int32_t>(kBlockedAxes);
-  const std::vector<Table> tables = sparsity.Children(kLevels);
+  const std::vector<int32_t> order = sparsity.Vector<int32_t>(sparsity_slot::kOrder);
+  const std::vector<int32_t> blocked = sparsity.Vector<int32_t>(sparsity_slot::kBlockedAxes);
+  const std::vector<Table> tables = sparsity.Children(sparsity_slot::kLevels);
   Require(order.size() == tables.size() && order.size() == shape.rank() + blocked.size() && blocked.size() <= kMaxRank);
 
   // The tensor's axes, and after them one for each that is cut into blocks.
@@ -47,7 +44,7 @@ std::vector<Level> ReadLevels(Table sparsity, const Shape& shape) {
   for (const int32_t axis : blocked) {
     const auto place = std::find(order.begin(), order.end(), std::ssize(axes));
     Require(place != order.end() && axis >= 0 && axis < shape.rank());
-    const Level block{tables[place - order.begin()].Scalar<int32_t>(kDenseLength), axes[axis].stride};
+    const Level block{tables[place - order.begin()].Scalar<int32_t>(level_slot::kDenseLength), axes[axis].stride};
     Require(block.length > 0 && axes[axis].length % block.length == 0);
     axes[axis] = {axes[axis].length / block.length, block.stride * block.length};
     axes.push_back(block);
@@ -57,8 +54,9 @@ std::vector<Level> ReadLevels(Table sparsity, const Shape& shape) {
   for (const Table table : tables) {
     const int32_t axis = order[levels.size()];
     Require(axis >= 0 && axis < std::ssize(axes) && std::count(order.begin(), order.end(), axis) == 1);
-    levels.push_back({axes[axis].length, axes[axis].stride, table.Scalar<uint8_t>(kCompressed) != 0,
-                      ReadIndices(table, kStartsType, kStarts), ReadIndices(table, kIndicesType, kIndices)});
+    levels.push_back({axes[axis].length, axes[axis].stride, table.Scalar<uint8_t>(level_slot::kCompressed) != 0,
+                      ReadIndices(table, level_slot::kStartsType, level_slot::kStarts),
+                      ReadIndices(table, level_slot::kIndicesType, level_slot::kIndices)});
   }
   return levels;
 }

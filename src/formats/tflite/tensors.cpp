@@ -5,13 +5,10 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "foreign/tflite/slots.h"
 
 namespace triga::tflite {
 namespace {
-
-// The slots of a tensor, and of its quantization.
-enum : uint8_t { kShape, kType, kBuffer, kName, kQuantization, kIsVariable, kSparsity, kSignature, kStorage = 10 };
-enum : uint8_t { kScales = 2, kZeroPoints, kDetailsType, kAxis = 6 };
 
 struct ElementType {
   std::string_view name;
@@ -40,7 +37,7 @@ constexpr ElementType kTypes[] = {{"float32", DType::kFloat32},
                                   {"bfloat16"}};
 
 const ElementType& TypeOf(Table table) {
-  const int number = table.Scalar<int8_t>(kType);
+  const int number = table.Scalar<int8_t>(tensor_slot::kType);
   if (number < 0 || number >= std::ssize(kTypes)) Unsupported("the element type {} is not supported", number);
   if (kTypes[number].dtype == DType::kNone) Unsupported("the element type {} is not supported", kTypes[number].name);
   return kTypes[number];
@@ -56,14 +53,15 @@ Shape ReadShape(Table table, int slot) {
 
 std::shared_ptr<const Quantization> ReadQuantization(Table table, const Tensor& tensor) {
   if (!IsInteger(tensor.dtype)) return nullptr;
-  if (table.Scalar<uint8_t>(kDetailsType)) Unsupported("only quantization by tensor or by channel is supported");
-  Quantization quantization{.scales = table.Vector<float>(kScales)};
+  if (table.Scalar<uint8_t>(quantization_slot::kDetailsType))
+    Unsupported("only quantization by tensor or by channel is supported");
+  Quantization quantization{.scales = table.Vector<float>(quantization_slot::kScales)};
   if (quantization.scales.empty() || quantization.scales == std::vector<float>{0}) return nullptr;
   for (float& scale : quantization.scales) {
     if (!std::isfinite(scale) || scale < 0) InvalidModel("its scale is {}", scale);
     scale = std::max(scale, FLT_MIN);  // A channel of zeros may have the scale 0.
   }
-  for (const int64_t zero_point : table.Vector<int64_t>(kZeroPoints)) {
+  for (const int64_t zero_point : table.Vector<int64_t>(quantization_slot::kZeroPoints)) {
     if (zero_point != static_cast<int32_t>(zero_point)) InvalidModel("its zero point is {}", zero_point);
     quantization.zero_points.push_back(static_cast<int32_t>(zero_point));
   }
@@ -73,7 +71,8 @@ std::shared_ptr<const Quantization> ReadQuantization(Table table, const Tensor& 
   }
   if (quantization.per_axis()) {
     // Some converters give a bias the axis of its weights.
-    quantization.axis = tensor.shape.rank() == 1 ? 0 : tensor.shape.Axis(table.Scalar<int32_t>(kAxis));
+    quantization.axis =
+        tensor.shape.rank() == 1 ? 0 : tensor.shape.Axis(table.Scalar<int32_t>(quantization_slot::kAxis));
   }
   if (quantization.zero_points.size() != count ||
       (quantization.per_axis() && tensor.shape[quantization.axis] != static_cast<int64_t>(count))) {
@@ -114,7 +113,7 @@ Blob ReadData(Table table, Tensor tensor, const Blob& stored) {
   const size_t size = tensor.type().bytes();
   const std::string_view type = TypeOf(table).name;
   if (type == "complex64") Unsupported("complex constants are not supported");
-  if (const Table sparsity = table.Child(kSparsity)) {
+  if (const Table sparsity = table.Child(tensor_slot::kSparsity)) {
     tensor.data = type == "int4" ? WidenInt4(stored, stored.size() * 2) : stored;
     return Densify(sparsity, tensor);
   }
@@ -124,24 +123,24 @@ Blob ReadData(Table table, Tensor tensor, const Blob& stored) {
 }
 
 DeclaredTensor ReadUnnamed(const File& file, Table table) {
-  if (file.circle ? table.Scalar<uint8_t>(kStorage) : table.Scalar<uint32_t>(kStorage)) {
+  if (file.circle ? table.Scalar<uint8_t>(tensor_slot::kStorage) : table.Scalar<uint32_t>(tensor_slot::kStorage)) {
     Unsupported("weights that are {} are not supported", file.circle ? "compressed" : "in another file");
   }
   const ElementType& type = TypeOf(table);
-  DeclaredTensor declared{.tensor = {.dtype = type.dtype, .shape = ReadShape(table, kShape)},
-                          .variable = table.Scalar<uint8_t>(kIsVariable) != 0};
+  DeclaredTensor declared{.tensor = {.dtype = type.dtype, .shape = ReadShape(table, tensor_slot::kShape)},
+                          .variable = table.Scalar<uint8_t>(tensor_slot::kIsVariable) != 0};
   if (type.name == "complex64") declared.kind = DeclaredTensor::Kind::kComplex;
   if (type.name == "resource") declared.kind = DeclaredTensor::Kind::kHandle;
   Tensor& tensor = declared.tensor;
   (SizeOf(tensor.dtype) > 2 ? declared.wide_quantization : tensor.quantization) =
-      ReadQuantization(table.Child(kQuantization), tensor);
+      ReadQuantization(table.Child(tensor_slot::kQuantization), tensor);
 
-  if (const Blob stored = file.BufferAt(table.Scalar<uint32_t>(kBuffer)); stored.size() > 0) {
+  if (const Blob stored = file.BufferAt(table.Scalar<uint32_t>(tensor_slot::kBuffer)); stored.size() > 0) {
     tensor.data = ReadData(table, tensor, stored);
   } else if (declared.variable) {
     if (!tensor.shape.known()) InvalidModel("it is a variable of the shape {}", tensor.shape);
     tensor.data = Zeros(tensor);
-  } else if (const Shape signature = ReadShape(table, kSignature); signature.rank() > 0) {
+  } else if (const Shape signature = ReadShape(table, tensor_slot::kSignature); signature.rank() > 0) {
     tensor.shape = signature;
   }
   return declared;
@@ -149,7 +148,7 @@ DeclaredTensor ReadUnnamed(const File& file, Table table) {
 
 }  // namespace
 
-std::string TensorName(Table table) { return table.Text(kName); }
+std::string TensorName(Table table) { return table.Text(tensor_slot::kName); }
 
 DeclaredTensor ReadTensor(const File& file, Table table) {
   try {

@@ -1,11 +1,17 @@
-#include "base/text.h"
-#include "formats/tflite/file.h"
+#pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The names and codes of the builtin operators of TFLite and Circle.
 namespace triga::tflite {
-namespace {
+
+inline constexpr int32_t kCustomCode = 32;
 
 /// By code, from 0 upwards.
-constexpr std::string_view kBuiltins =
+inline constexpr std::string_view kBuiltins =
     "ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE DEQUANTIZE EMBEDDING_LOOKUP FLOOR "
     "FULLY_CONNECTED HASHTABLE_LOOKUP L2_NORMALIZATION L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGISTIC "
     "LSH_PROJECTION LSTM MAX_POOL_2D MUL RELU RELU_N1_TO_1 RELU6 RESHAPE RESIZE_BILINEAR RNN SOFTMAX SPACE_TO_DEPTH "
@@ -33,16 +39,26 @@ constexpr std::string_view kBuiltins =
     "STABLEHLO_RNG_BIT_GENERATOR REDUCE_WINDOW STABLEHLO_COMPOSITE STABLEHLO_SHIFT_LEFT STABLEHLO_CBRT STABLEHLO_CASE";
 
 /// By code, from -2 downwards.
-constexpr std::string_view kCircleBuiltins =
+inline constexpr std::string_view kCircleBuiltins =
     "INSTANCE_NORM BCQ_FULLY_CONNECTED BCQ_GATHER GRU RMS_NORM ROPE RUN_MODEL ATTENTION";
 
-}  // namespace
-
-std::string BuiltinName(int32_t code, bool circle) {
+/// "CONV_2D", or "builtin 300" for a code that is newer than these lists.
+inline std::string BuiltinName(int32_t code, bool circle = false) {
   const bool own = circle && code < 0;
-  const std::vector<std::string_view> names = Split(own ? kCircleBuiltins : kBuiltins, ' ');
-  const int32_t index = own ? -2 - code : code;
-  return index >= 0 && index < std::ssize(names) ? std::string(names[index]) : fmt::format("builtin {}", code);
+  std::string_view rest = own ? kCircleBuiltins : kBuiltins;
+  for (int32_t index = own ? -2 - code : code; index >= 0 && !rest.empty(); --index) {
+    const std::string_view name = rest.substr(0, rest.find(' '));
+    if (index == 0) return std::string(name);
+    rest.remove_prefix(std::min(name.size() + 1, rest.size()));
+  }
+  return "builtin " + std::to_string(code);
+}
+
+/// The code of one of kBuiltins.
+inline int32_t BuiltinCode(const std::string& name) {
+  static const std::string spaced = ' ' + std::string(kBuiltins) + ' ';
+  const std::string_view earlier = std::string_view(spaced).substr(0, spaced.find(' ' + name + ' '));
+  return static_cast<int32_t>(std::count(earlier.begin(), earlier.end(), ' '));
 }
 
 }  // namespace triga::tflite

@@ -1,0 +1,92 @@
+#include "api/support.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "ir/attributes.h"
+#include "runtime/support.h"
+
+#if TRIGA_WITH_COMPILER
+#include "formats/onnx/reader.h"
+#include "formats/tflite/reader.h"
+#endif
+
+namespace triga {
+namespace {
+
+using NodeKey = std::pair<std::string, std::string>;
+
+NodeKey KeyOf(const Origin& origin) { return {origin.type, origin.name}; }
+
+/// Gives `loaded` whatever of the model can be read.
+std::vector<SurveyedNode> ReadWhatIsKnown(const Blob& bytes, const LoadOptions& options, LoadedModel& loaded) {
+#if TRIGA_WITH_COMPILER
+  if (!package::IsPackage(bytes.bytes())) {
+    Survey survey = tflite::FormatOf(bytes.bytes()).empty()
+                        ? onnx::SurveyNodes(bytes, options.custom_ops)
+                        : tflite::SurveyNodes(bytes, options.signature, options.custom_ops);
+    loaded.model.graph = std::move(survey.graph);
+    return survey.nodes;
+  }
+#endif
+  loaded = LoadModel(bytes, options);
+  std::vector<SurveyedNode> nodes;
+  std::set<NodeKey> seen;
+  for (const Node& node : loaded.model.graph.nodes) {
+    for (const Origin& origin : node.origins) {
+      if (seen.insert(KeyOf(origin)).second) nodes.push_back({origin});
+    }
+  }
+  return nodes;
+}
+
+/// Each device's refusal of the node, or an empty string if one accepts it.
+std::string RefusalOfAll(Support& support, std::span<const Device> devices, NodeId node) {
+  std::vector<std::string> refusals;
+  for (int device = 0; device < std::ssize(devices); ++device) {
+    const std::string refusal = support.Refusal(device, node);
+    if (refusal.empty()) return {};
+    refusals.push_back(fmt::format("{}: {}", devices[device].info.name, refusal));
+  }
+  return Join(refusals, "; ");
+}
+
+/// By the user's nodes. One that was fused with others shares their fate.
+std::map<NodeKey, std::string> RefusalsOfDevices(const Graph& graph, std::span<const Device> devices,
+                                                 const SessionOptions& options) {
+  std::map<NodeKey, std::string> refusals;
+  Support support(graph, devices, options);
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    std::string refusal = RefusalOfAll(support, devices, id);
+    for (const auto& body : BodiesOf(graph.nodes[id].op)) {
+      const auto within = RefusalsOfDevices(*body, devices, options);
+      if (refusal.empty() && !within.empty()) refusal = within.begin()->second;
+    }
+    if (refusal.empty()) continue;
+    for (const Origin& origin : graph.nodes[id].origins) refusals.emplace(KeyOf(origin), refusal);
+  }
+  return refusals;
+}
+
+}  // namespace
+
+std::vector<SurveyedNode> JudgeNodes(const Blob& bytes, const OpenOptions& options) {
+  LoadedModel loaded;
+  std::vector<SurveyedNode> nodes = ReadWhatIsKnown(bytes, LoadOptionsOf(options), loaded);
+  std::vector<Device> devices;
+  for (const auto& driver : OpenDevicesFor(loaded, options)) devices.push_back({driver, driver->Describe()});
+  if (options.session.pins.empty() && std::ranges::any_of(devices, &Device::host)) return nodes;
+
+  OptimizeOnce(loaded);
+  SessionOptions session = options.session;
+  session.extras = std::move(loaded.extras);
+  const auto refusals = RefusalsOfDevices(loaded.model.graph, devices, session);
+  for (SurveyedNode& node : nodes) {
+    const auto found = refusals.find(KeyOf(node.origin));
+    if (node.refusal.empty() && found != refusals.end()) node.refusal = found->second;
+  }
+  return nodes;
+}
+
+}  // namespace triga
