@@ -10,7 +10,7 @@ PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
 .PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
-.PHONY: check-providers
+.PHONY: test-clients check-providers
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
 
@@ -48,6 +48,9 @@ test-sanitize: needs-build needs-test
 	ctest --test-dir build/sanitize --output-on-failure
 	TRIGA_BUILD_DIR=build/sanitize $(PYTEST) tests/cli tests/formats/samples
 
+test-clients: needs-test build build/clients/installed | $(SUITE)/conv4.qdq.onnx
+	PYTHONPATH=bench TRIGA_SUITE=$(SUITE) build/clients/bin/python -m pytest --quiet tests/clients
+
 stress: needs-test build
 	TRIGA_STRESS=1 $(PYTEST) tests/isolation -k "killed_at_random or of_eight"
 	$(BUILD)/bin/triga conform example --filter concurrency/ --rounds 100000
@@ -68,10 +71,11 @@ format: needs-lint configure
 
 suite: $(SUITE)/unet.tflite
 
-# Two environments, because LiteRT's converter and onnx need different versions of one package.
+# Separate environments, because LiteRT's converter and onnx need different versions of one package.
 build/exporter/installed: bench/requirements.txt
 build/converters/installed: bench/requirements-converters.txt
-build/exporter/installed build/converters/installed: | needs-test
+build/clients/installed: tests/clients/requirements.txt
+build/exporter/installed build/converters/installed build/clients/installed: | needs-test
 	python -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $^
 	touch $@
@@ -85,7 +89,7 @@ $(SUITE)/unet.tflite: $(SUITE)/conv4.qdq.onnx | build/converters/installed
 
 bench: needs-test build suite
 	python -m pip install --quiet --constraint tools/requirements.txt --requirement bench/requirements-peers.txt
-	for mode in float "float --outside" int8 lengths startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
+	for mode in float "float --outside" int8 lengths bridges startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
 	$(BUILD)/bin/placement $(SUITE)/resnet50.onnx
 	$(BUILD)/bin/pipelining

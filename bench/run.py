@@ -8,6 +8,7 @@ from pathlib import Path
 # NumPy's own threads would spin beside those of the engines.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import bridges
 import contest
 import footprint
 import gpu
@@ -45,6 +46,8 @@ def main() -> None:
     add_mode("scaling", scaling.scaling)
     add_mode("streaming", speed.streaming).add_argument("files", nargs="+", type=Path, metavar="MODEL.onnx")
     add_mode("lengths", speed.lengths)
+    hosts = add_mode("bridges", bridges.bridges)
+    hosts.add_argument("--hosts", nargs="+", choices=bridges.HOSTS, default=["onnxruntime", "litert"])
     add_mode("opencl", gpu.opencl)
     add_mode("tuned", tuned.tuned).add_argument("--budget", type=float, default=30, help="seconds for each tuning")
     add_mode("startup", footprint.startup).add_argument("--repeats", type=int, default=5)

@@ -17,6 +17,7 @@ file(MAKE_DIRECTORY ${package})
 foreach(name IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/triga/${name} ${package}/${name} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${package}/lib SYMBOLIC)
 add_custom_target(python DEPENDS triga_python)
 
 if(SKBUILD)

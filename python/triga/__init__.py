@@ -4,6 +4,7 @@ import atexit
 import logging
 
 from triga import _native
+from triga._bridges import library_path
 from triga._compile import Preprocessing, compile
 from triga._custom_op import CustomOp
 from triga._devices import Device, devices
@@ -48,6 +49,7 @@ __all__ = [
     "WidenedLayer",
     "compile",
     "devices",
+    "library_path",
     "matmul",
     "tune",
 ]

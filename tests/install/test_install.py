@@ -54,5 +54,10 @@ def test_installed_command_finds_its_drivers_and_trigad(prefix):
     assert "example conforms" in call(prefix / "bin" / "triga", "conform", "example", "--filter", "run/")
 
 
+@pytest.mark.parametrize("name", ["libtriga_onnxruntime.so", "libtriga_litert.so", "libneuralnetworks.so"])
+def test_a_bridge_finds_the_library_beside_it(prefix, name):
+    assert f"=> {prefix}/lib/libtriga.so" in call("ldd", prefix / "lib" / name)
+
+
 def test_installed_command(prefix):
     assert "probabilities" in call(prefix / "bin" / "triga", "inspect", MODEL)

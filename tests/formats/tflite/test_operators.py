@@ -2,25 +2,12 @@
 
 import re
 
-import numpy as np
 import pytest
 
 import triga
 from support import ROOT
-from tflite_cases import CASES
+from tflite_cases import CASES, assert_close, names_of
 from tflite_models import BUILTINS, CIRCLE_BUILTINS, Graph, LiteRT, feeds_of, given, model_of, serialize
-
-
-def names_of(case):
-    return [op.name for op in case.graphs[0].operators]
-
-
-def assert_close(actual, expected, case, quantized):
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    if expected.dtype.kind == "f":
-        np.testing.assert_allclose(actual, expected, rtol=2e-5, atol=case.atol)
-    else:
-        assert np.abs(actual.astype(np.int64) - expected).max(initial=0) <= (case.steps if quantized else 0)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: "+".join(names_of(case)))

@@ -28,6 +28,18 @@ class Case:
 CASES = []
 
 
+def names_of(case):
+    return [op.name for op in case.graphs[0].operators]
+
+
+def assert_close(actual, expected, case, quantized):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if expected.dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, rtol=2e-5, atol=case.atol)
+    else:
+        assert np.abs(actual.astype(np.int64) - expected).max(initial=0) <= (case.steps if quantized else 0)
+
+
 def check(*graphs, **keywords):
     CASES.append(Case(list(graphs), **keywords))
 

@@ -160,9 +160,11 @@ def feeds_of(graph):
 class LiteRT:
     """Has the `run` of a triga.Session."""
 
-    def __init__(self, content, kernels="BUILTIN_REF"):
+    def __init__(self, content, kernels="BUILTIN_REF", delegates=None):
         self.interpreter = interpreter.Interpreter(
-            model_content=content, experimental_op_resolver_type=interpreter.OpResolverType[kernels]
+            model_content=content,
+            experimental_delegates=delegates,
+            experimental_op_resolver_type=interpreter.OpResolverType[kernels],
         )
         self.interpreter.allocate_tensors()
 
