@@ -2,10 +2,8 @@
 
 #include "triga/driver.h"
 
-#include <chrono>
-#include <numeric>
-
-#include "base/error.h"
+#include "base/cancellation.h"
+#include "device/plugin/driver_side.h"
 #include "drivers/provider/device.h"
 
 namespace triga::provider {
@@ -17,18 +15,9 @@ struct Program {
   std::mutex one_run;
 };
 
-Device& DeviceOf(void* device) { return *static_cast<Device*>(device); }
+using plugin::Guarded;
 
-/// No exception may leave the driver.
-template <class Work>
-triga_driver_status Guarded(triga_driver_call* call, Work work) try {
-  work();
-  return TRIGA_DRIVER_OK;
-} catch (const std::exception& exception) {
-  const auto* error = dynamic_cast<const Error*>(&exception);
-  const bool is_users = error != nullptr && error->code() == ErrorCode::kInvalidArgument;
-  return call->fail(call, is_users ? TRIGA_DRIVER_INVALID_ARGUMENT : TRIGA_DRIVER_FAILED, exception.what());
-}
+Device& DeviceOf(void* device) { return *static_cast<Device*>(device); }
 
 triga_driver_status Open(triga_driver_call* call, const triga_driver_identity* identity, void** device) {
   return Guarded(call, [&] { *device = new Device(*identity); });
@@ -61,27 +50,15 @@ std::vector<ort::Operand> OperandsOf(const triga_driver_graph& graph, std::span<
   return wrapped;
 }
 
-/// The vendor's binary is one kernel as far as Triga can see.
-void ReportWholeRegion(triga_driver_call* call, const triga_driver_graph& graph, std::chrono::duration<double> taken) {
-  std::vector<int32_t> nodes(graph.node_count);
-  std::iota(nodes.begin(), nodes.end(), 0);
-  const triga_driver_kernel_time time{.size = sizeof time,
-                                      .kernel = "vendor's binary",
-                                      .node_count = nodes.size(),
-                                      .nodes = nodes.data(),
-                                      .seconds = taken.count()};
-  call->report(call, &time);
-}
-
 triga_driver_status Run(triga_driver_call* call, void* /*device*/, const triga_driver_run* run) {
   return Guarded(call, [&] {
     const triga_driver_graph& graph = *run->binding->graph;
     auto& program = *static_cast<Program*>(run->binding->program);
     const std::lock_guard lock(program.one_run);
-    const auto start = std::chrono::steady_clock::now();
+    const double start = Now();
     program.model->Run(OperandsOf(graph, {graph.inputs, graph.input_count}, run->inputs),
                        OperandsOf(graph, {graph.outputs, graph.output_count}, run->outputs));
-    if (run->profile) ReportWholeRegion(call, graph, std::chrono::steady_clock::now() - start);
+    if (run->profile) plugin::ReportWholeRegion(*call, graph, Now() - start);
   });
 }
 
