@@ -22,6 +22,7 @@ Array MakeValues(TensorView type, Interval interval, uint64_t seed) {
   for (uint64_t i = 0; i < reals.size(); ++i) {
     const uint64_t random = Hash(std::as_bytes(std::span(&i, 1)), seed);
     reals[i] = static_cast<float>((first + static_cast<int64_t>(random % choices)) / steps_per_unit);
+    if (IsFloat(type.dtype)) reals[i] = static_cast<float>(Half(reals[i]));
   }
   (type.quantization ? ConvertValues : CastElements)({DType::kFloat32, type.shape, reals.data()}, type);
   return values;

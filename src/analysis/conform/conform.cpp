@@ -67,17 +67,29 @@ std::string AwaitRecovery(const Driver& driver) {
   }
 }
 
+/// Of a device with no compiler, only the matrix products can be tried.
+std::vector<Finding> RunWithoutPrograms(const Options& options, const DeviceInfo& info) {
+  const std::string remedy = fmt::format(
+      "{0} has no compiler here; on a host run `triga conform {0} --target {1} --export FOLDER`, and pass that folder "
+      "as --precompiled",
+      info.name, info.hardware);
+  Options products = options;
+  products.open = [&](DriverOptions more) {
+    more[kMatMulOnlyOption] = "1";
+    return options.open(more);
+  };
+  if (!info.has_matmul || products.open({})->Describe().offline_only) InvalidArgument("{}", remedy);
+  std::vector<Finding> findings = RunSuite(products);
+  findings.push_back({std::string(kProgramsGroup), "compiled programs", Outcome::kSkipped, remedy});
+  return findings;
+}
+
 }  // namespace
 
 std::vector<Finding> RunSuite(const Options& options) {
   const std::shared_ptr<const Driver> driver = options.open({});
   const DeviceInfo info = driver->Describe();
-  if (info.offline_only && options.precompiled.empty()) {
-    InvalidArgument(
-        "{0} has no compiler here; on a host run `triga conform {0} --target {1} --export FOLDER`, and pass "
-        "that folder as --precompiled",
-        info.name, info.hardware);
-  }
+  if (info.offline_only && options.precompiled.empty()) return RunWithoutPrograms(options, info);
   const Subject subject(
       driver, options.precompiled.empty() ? std::map<std::string, Blob>() : ReadPrograms(options.precompiled, info));
   Suite suite{options, subject, AllCases()};

@@ -9,6 +9,9 @@ namespace triga::conform {
 
 TRIGA_NAMED_ENUM(Outcome, kPassed, kFailed, kSkipped)
 
+/// The group of the one finding which says that a device without a compiler was given no programs.
+inline constexpr std::string_view kProgramsGroup = "programs";
+
 struct Finding {
   std::string group;
   std::string name;

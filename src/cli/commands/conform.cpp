@@ -34,6 +34,8 @@ std::string Summary(const std::string& device, std::span<const Finding> findings
   std::string text = table.Text() + "\n";
   size_t failures = 0;
   for (const Finding& finding : findings) {
+    if (finding.group == conform::kProgramsGroup)
+      text += fmt::format("Only matrix products were tried: {}\n", finding.message);
     if (finding.outcome != Outcome::kFailed || ++failures > kMostFailuresShown) continue;
     text += fmt::format("FAILED {}/{}: {}\n", finding.group, finding.name, finding.message);
   }

@@ -27,8 +27,10 @@ Json DeviceJson(const DeviceInfo& device) {
                        {"targets", Json::List(device.targets)}});
 }
 
-conform::Finding SelfTest(const DeviceInfo& device, const DeviceOptions& options) try {
+conform::Finding SelfTest(const DeviceInfo& device, DeviceOptions options) try {
   if (!device.available) return {.outcome = Outcome::kSkipped, .message = "the prerequisites are not met"};
+  // A matrix product needs no compiler.
+  if (device.offline_only && device.has_matmul) options[fmt::format("{}.{}", device.name, kMatMulOnlyOption)] = "1";
   return conform::RunSelfTest(OpenDevice(device.name, options));
 } catch (const Error& error) {
   return {.outcome = Outcome::kFailed, .message = error.what()};
