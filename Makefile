@@ -33,7 +33,7 @@ test: needs-test build
 
 test-arm: needs-test needs-arm build
 	cmake --preset aarch64 -DTRIGA_BUILD_TESTS=ON >/dev/null
-	cmake --build build/aarch64 --target triga triga_cli drivers_cpu_test
+	cmake --build build/aarch64 --target triga triga_cli triga_driver_rknn drivers_cpu_test
 	$(PYTEST) tests/arm
 
 test-libcxx: needs-libcxx build
@@ -102,6 +102,7 @@ check-trained: needs-test build build/exporter/installed
 check-rockchip: needs-test build
 	$(if $(and $(MODELS),$(PICTURES)),,$(error give MODELS=folder and PICTURES=folder))
 	python tools/check_rockchip.py "$(MODELS)" "$(PICTURES)"
+	TRIGA_ROCKCHIP_RESULTS=build/rockchip $(PYTEST) -rP tests/drivers/rknn/test_whole_models.py
 
 check-providers: needs-test build
 	VIRTUAL_ENV=$(CURDIR)/.venv $(BUILD)/bin/triga conform qnn

@@ -33,6 +33,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/drivers/opencl": ("src/device",),
     "src/drivers/provider": ("src/device", "src/formats/samples", "src/foreign/onnxruntime"),
     "src/drivers/reference": ("src/device",),
+    "src/drivers/rknn": ("src/device", "src/formats/rknn"),
     "src/isolation": ("src/device", "src/formats/package"),
     "src/runtime": ("src/device", "src/formats/package"),
     "src/compiler": ("src/runtime", "src/passes", "src/formats/rknn", "src/formats/samples", "src/formats/tflite"),

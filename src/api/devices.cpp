@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/os/gpu.h"
+#include "base/os/rockchip.h"
 #include "device/flag_option.h"
 #include "device/plugin/discovery.h"
 #include "device/plugin/driver.h"
@@ -149,6 +150,9 @@ Drivers OpenAutomatic(const DeviceOptions& options) {
   Drivers drivers;
   for (const Known& known : KnownDrivers()) {
     if (known.manual) continue;
+    // Every installation has this driver, and few machines its chip.
+    if (known.name == rknn::kDeviceName && os::RockchipNames().empty() && OptionsFor(known.name, options).empty())
+      continue;
     std::shared_ptr<const Driver> driver = Open(known.name, options);
     if (const DeviceInfo info = driver->Describe(); info.available && info.automatic) drivers.push_back(driver);
   }

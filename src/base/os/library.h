@@ -16,6 +16,9 @@ class Library {
     return reinterpret_cast<Function*>(Address(name));
   }
 
+  /// The file that the loader chose.
+  std::string Path() const;
+
  private:
   void* Address(const char* name) const;
 

@@ -9,24 +9,10 @@ import numpy as np
 import onnx
 import pytest
 
+from rockchip_board import counterfeit_toolkit
 from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
-# It does what FAULT says to any model with a Tanh, which is the region's third node.
-COUNTERFEIT = """
-import os, pathlib
-class RKNN:
-    def __init__(self, verbose): pass
-    def config(self, target_platform): pass
-    def load_onnx(self, path):
-        self.model = pathlib.Path(path).read_bytes()
-        return 0
-    def build(self, do_quantization):
-        if b"Tanh" in self.model:
-            exec(os.environ["FAULT"])
-        return 0
-    def export_rknn(self, path):
-        pathlib.Path(path).write_bytes(b"RKNN" + self.model)
-"""
+# The counterfeit does what FAULT says to any model with a Tanh, which is the region's third node.
 MODEL = parse_model(
     """g (float[1, 16, 32, 32] x) => (float[1, 16, 32, 32] y) {
         [first] a = Conv <pads = [1, 1, 1, 1]> (x, w)
@@ -39,21 +25,10 @@ MODEL = parse_model(
 ROW = "print('D RKNN: [1:2:3.4] 2    {0} FLOAT16  CPU    (1,16,32,32) (1,16,32,32) 0/0/0 4    {0}:node{1} ')"
 
 
-@pytest.fixture(scope="module")
-def toolkit(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tool kit")
-    venv.create(folder, symlinks=True)
-    (packages,) = folder.glob("lib/*/site-packages")
-    for path, text in [("rknn/api.py", COUNTERFEIT), ("rknn_toolkit2-9.9.dist-info/METADATA", "Version: 9.9\n")]:
-        (packages / path).parent.mkdir()
-        (packages / path).write_text(text)
-    return folder
-
-
 @pytest.fixture
-def compile_model(toolkit, tmp_path):
+def compile_model(tmp_path):
     def run(*flags, fault="", model=MODEL, chip="rk3588", status=0):
-        environment = {**os.environ, "FAULT": fault, "TRIGA_RKNN_TOOLKIT": str(toolkit)}
+        environment = {**os.environ, "FAULT": fault, "TRIGA_RKNN_TOOLKIT": str(counterfeit_toolkit("9.9"))}
         command = ("compile", save_model(model, tmp_path), "-o", tmp_path / "model.triga", "--target", chip, *flags)
         return run_triga(*command, "--verbose", env=environment, status=status).stderr
 

@@ -4,9 +4,12 @@ import json
 import subprocess
 
 import numpy as np
+import onnx
 import pytest
 
 import check_rockchip
+import triga
+from rockchip_board import Board, assert_runs_on_a_board, describe_region
 from support import BUILD, ROOT, assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
 TOOLKIT = check_rockchip.ENVIRONMENT
@@ -45,6 +48,7 @@ def test_a_cnn_is_on_the_npu_and_the_simulator_agrees(tmp_path, precision):
     for log in folder.glob("*.log"):
         assert (" INT8     NPU " in log.read_text()) == (precision == "int8")
     assert b"toolkit 2.3.2\n" in (folder / "model.triga").read_bytes()
+    assert_runs_on_a_board(folder, tmp_path / "board", check_rockchip.LEAST_COSINE[precision])
 
 
 def test_masked_attention_compiles_for_several_chips_and_the_package_runs_on_a_cpu(tmp_path):
@@ -121,3 +125,25 @@ def test_a_blob_is_wrapped_once_with_its_ports_and_shapes(blob, tmp_path):
     ):
         (tmp_path / "damaged.rknn").write_bytes(damaged)
         assert "is damaged" in run_triga("compile", tmp_path / "damaged.rknn", "-o", package, status=1).stderr
+
+
+@pytest.mark.parametrize(("pixels", "int8"), [(False, False), (True, False), (True, True)])
+def test_a_wrapped_blob_runs_at_each_of_its_shapes_with_its_own_mean(blob, tmp_path, pixels, int8):
+    """The stand-in takes the side file's word for the mean and the type."""
+    package, rows, regions = tmp_path / "model.triga", [], {}
+    run_triga("compile", blob, "-o", package, "--option", f"rknn.pixels={int(pixels)}")
+    for height in (32, 16):
+        regions[height] = model = onnx.load(blob.with_suffix(".onnx"))
+        for port in (*model.graph.input, *model.graph.output):
+            port.type.tensor_type.shape.dim[2].dim_value = height
+        rows += [*describe_region(save_model(model, tmp_path, f"{height}.onnx")), ("normalized", "image", 128, 64)]
+        rows += [("quantized", "image", 1 / 64, 0)] * int8
+    with Board(tmp_path / "board", "rk3566") as board:
+        board.learn_wrapped(package, rows)
+        session = triga.Session(package, ["rknn"], options=board.options)
+        for height in (16, 32, 16):
+            image = np.random.default_rng(height).integers(0, 256, (1, 3, height, 16)).astype(np.float32)
+            outputs = session.run({"image": image.transpose(0, 2, 3, 1).astype(np.uint8) if pixels else image})
+            assert_same_outputs(outputs, run_onnxruntime(regions[height], {"image": (image - 128) / 64}), atol=0.01)
+        assert board.journal("load", "duplicate") == ["load", "duplicate"]
+        assert bool(board.journal("copy")) == (not int8)
