@@ -20,7 +20,7 @@ TRIGA_API triga_status triga_options_pin(triga_options* options, const char* nod
 /// Sets a driver's own option. The key is "DEVICE.KEY".
 TRIGA_API triga_status triga_options_set(triga_options* options, const char* key, const char* value);
 
-/// The CPU threads of a run, the caller's included. The default, 0, is one for each processor.
+/// The CPU threads of a run, the caller's included. The default, 0, is one for each fast core.
 TRIGA_API triga_status triga_options_set_threads(triga_options* options, int threads);
 
 /// Shares one pool with the other sessions that do and have as many threads, so that sessions which take turns do not

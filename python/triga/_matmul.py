@@ -18,7 +18,7 @@ class MatMul:
         device: a device, or several in order of preference, of which the next takes over from one that fails.
         scales: float32 [ceil(K / block), N], for 4-bit weights: a `b` of int8 values from -8 to 7.
         block: how many rows of `b` share a row of `scales`; a power of two from 16 to 256.
-        threads: the CPU threads of a call; by default one for each processor.
+        threads: the CPU threads of a call; by default one for each fast core.
         options: drivers' own options, by "DEVICE.KEY".
         layout: with "native", `a` and the result are [slabs, M, width] as the device wants them; see `allocate`.
     """

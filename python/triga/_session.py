@@ -79,7 +79,7 @@ class Session:
     Args:
         path: a package or a model of any format, or the bytes of one.
         devices: those allowed, in order of preference. Without "cpu" or "reference" there is no fallback.
-        threads: the CPU threads of a run; by default one for each processor.
+        threads: the CPU threads of a run; by default one for each fast core.
         options: drivers' own options, by "DEVICE.KEY".
         pins: the device for some nodes, by their name or operator type.
         custom_ops: subclasses of CustomOp, and paths of shared libraries of operators.

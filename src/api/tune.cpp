@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/os/processor.h"
+#include "base/os/cores.h"
 #include "formats/package/graph_codec.h"
 #include "formats/package/package.h"
 #include "runtime/chip_extras.h"
@@ -30,7 +30,7 @@ package::Extra PlanEntry(const Graph& graph, const Drivers& drivers, const OpenO
   const SessionOptions& session = options.session;
   for (const auto& [name, device] : session.pins) conditions.push_back(fmt::format("pin {}={}", name, device));
   conditions.push_back(fmt::format("{} threads, fp16 {}, {}",
-                                   session.threads != 0 ? session.threads : os::AvailableProcessors(),
+                                   session.threads != 0 ? session.threads : os::DefaultThreads(),
                                    session.allow_fp16, session.performance));
   std::ranges::sort(hardware);
   std::ranges::sort(conditions);

@@ -10,6 +10,7 @@
 
 #include "base/aligned_bytes.h"
 #include "base/cancellation.h"
+#include "base/os/cores.h"
 #include "base/os/process.h"
 
 namespace triga {
@@ -69,8 +70,16 @@ class alignas(2 * kAlignment) Share {
 class ThreadPool::Workers {
  public:
   explicit Workers(int threads) : shares_(threads) {
+    const os::Cores allowed = os::Cores::Allowed();
+    const os::Cores fast = allowed.Fast();
     try {
-      for (int thread = 1; thread < threads; ++thread) threads_.emplace_back([this, thread] { Serve(thread); });
+      for (int thread = 1; thread < threads; ++thread) {
+        threads_.emplace_back([this, thread, fast, has_little_cores = fast.count() < allowed.count()] {
+          // One fast core is left for the caller, whose thread is the application's and is never moved.
+          if (has_little_cores && thread < fast.count()) fast.ConfineThisThread();
+          Serve(thread);
+        });
+      }
     } catch (...) {
       Stop();
       throw;

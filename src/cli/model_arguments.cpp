@@ -22,7 +22,7 @@ void DeclareDevices(Arguments& arguments, OpenOptions& options, const char* help
   arguments.Repeated({"--devices", "A,B", help}, [&options](const std::string& list) {
     for (const std::string_view name : Split(list, ',')) options.devices.emplace_back(Trim(name));
   });
-  arguments.Count({"--threads", "N", "CPU threads; by default, one for each processor"}, options.session.threads,
+  arguments.Count({"--threads", "N", "CPU threads; by default, one for each fast core"}, options.session.threads,
                   kMostThreads);
   DeclareDeviceOptions(arguments, options.device_options);
 }

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/os/processor.h"
+#include "base/os/cores.h"
 #include "runtime/custom_ops.h"
 #include "runtime/program.h"
 #include "runtime/shape_switch.h"
@@ -18,9 +18,9 @@ constexpr int kMostThreads = 1024;
 
 int CountThreads(int requested) {
   if (requested < 0 || requested > kMostThreads) {
-    InvalidArgument("threads is {}, but must be from 1 to {}, or 0 for one on each processor", requested, kMostThreads);
+    InvalidArgument("threads is {}, but must be from 1 to {}, or 0 for one on each fast core", requested, kMostThreads);
   }
-  return requested != 0 ? requested : os::AvailableProcessors();
+  return requested != 0 ? requested : os::DefaultThreads();
 }
 
 std::shared_ptr<ThreadPool> PoolFor(const SessionOptions& options) {

@@ -23,7 +23,7 @@ using Drivers = std::vector<std::shared_ptr<const Driver>>;
 using Pins = std::map<std::string, std::string>;
 
 struct SessionOptions {
-  int threads = 0;  ///< 0 for as many as there are processors.
+  int threads = 0;  ///< 0 for one on each fast core.
   /// Shares one pool with the other sessions that do and have as many threads, so that sessions which take turns do not
   /// spin against each other. A run that finds the pool busy has only its own thread.
   bool share_threads = false;

@@ -1,6 +1,5 @@
 #include "base/os/processor.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -9,6 +8,8 @@
 #include <asm/hwcap.h>
 #include <sys/auxv.h>
 #endif
+
+#include "base/os/cores.h"
 
 namespace triga::os {
 
@@ -24,20 +25,19 @@ ProcessorFeatures DetectProcessorFeatures() {
   features.avx512_vnni = features.avx512 && __builtin_cpu_supports("avx512vnni");
 #elif defined(__aarch64__)
   features.neon = true;
-  features.dotprod = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+  features.fp16 = getauxval(AT_HWCAP) & HWCAP_ASIMDHP;
+  features.dotprod = features.fp16 && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP);
   features.i8mm = features.dotprod && (getauxval(AT_HWCAP2) & HWCAP2_I8MM);
 #endif
   return features;
 }
 
 int64_t CoreCacheBytes() {
-  const int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (reported <= 0) reported = Cores::Allowed().Fast().OwnCacheBytes();
   return reported > 0 ? reported : 512 << 10;
 }
 
-int AvailableProcessors() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
+int AvailableProcessors() { return Cores::Allowed().count(); }
 
 }  // namespace triga::os

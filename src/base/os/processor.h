@@ -11,13 +11,14 @@ struct ProcessorFeatures {
   bool avx_vnni = false;
   bool avx512_vnni = false;
   bool neon = false;
+  bool fp16 = false;  ///< Arithmetic on vectors of float16.
   bool dotprod = false;
   bool i8mm = false;
 };
 
 ProcessorFeatures DetectProcessorFeatures();
 
-/// The size of a core's second-level cache. Where the system does not tell, as on Arm, that of a Cortex-A76 on a board.
+/// The size of a fast core's second-level cache. Where the system does not tell, that of a Cortex-A76 on a board.
 int64_t CoreCacheBytes();
 
 /// How many processors this process may run on.

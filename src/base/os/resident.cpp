@@ -3,24 +3,14 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <string>
 #include <vector>
 
 #include "base/os/installation.h"
+#include "base/os/kernel_files.h"
 
 namespace triga::os {
 namespace {
-
-/// None if the file is not there, as that of a process which has just ended is not.
-std::vector<long> NumbersInFile(const std::string& path) {
-  std::vector<long> numbers;
-  std::FILE* file = std::fopen(path.c_str(), "re");
-  if (file == nullptr) return numbers;
-  for (long number = 0; std::fscanf(file, "%ld", &number) == 1;) numbers.push_back(number);
-  std::fclose(file);
-  return numbers;
-}
 
 int64_t ResidentBytesOf(const std::string& process) {
   const std::vector<long> pages = NumbersInFile("/proc/" + process + "/statm");
