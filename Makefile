@@ -9,7 +9,7 @@ SUITE ?= build/suite
 PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
 SOURCES = $$(python tools/sources.py)
 
-.PHONY: build configure demo test test-arm test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
+.PHONY: build configure demo test test-arm arm-loops test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
 .PHONY: test-clients check-providers
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
@@ -35,6 +35,11 @@ test-arm: needs-test needs-arm build
 	cmake --preset aarch64 -DTRIGA_BUILD_TESTS=ON >/dev/null
 	cmake --build build/aarch64 --target triga triga_cli triga_driver_rknn drivers_cpu_test
 	$(PYTEST) tests/arm
+
+arm-loops: needs-build needs-arm needs-mca
+	cmake --preset aarch64 >/dev/null
+	cmake --build build/aarch64 --target $(addprefix triga_kernels_,neon fp16 dotprod i8mm)
+	python bench/arm_loops.py build/aarch64
 
 test-libcxx: needs-libcxx build
 	cmake --preset libcxx >/dev/null

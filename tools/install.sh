@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what each named kind of work needs on Debian 12, if it is missing: build, test, lint, arm or libcxx.
+# Installs what each named kind of work needs on Debian 12, if it is missing: build, test, lint, arm, mca or libcxx.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -41,6 +41,7 @@ for work in "$@"; do
       python --requirement tools/requirements.txt
       ;;
     arm) debian g++-aarch64-linux-gnu qemu-user ;;
+    mca) debian llvm-19 ;;
     libcxx) debian clang-19 libc++-19-dev libc++abi-19-dev ;;
   esac
 done
