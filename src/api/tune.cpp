@@ -30,8 +30,8 @@ package::Extra PlanEntry(const Graph& graph, const Drivers& drivers, const OpenO
   const SessionOptions& session = options.session;
   for (const auto& [name, device] : session.pins) conditions.push_back(fmt::format("pin {}={}", name, device));
   conditions.push_back(fmt::format("{} threads, fp16 {}, {}",
-                                   session.threads != 0 ? session.threads : os::DefaultThreads(),
-                                   session.allow_fp16, session.performance));
+                                   session.threads != 0 ? session.threads : os::DefaultThreads(), session.allow_fp16,
+                                   session.performance));
   std::ranges::sort(hardware);
   std::ranges::sort(conditions);
   const uint64_t key = Hash(Join(conditions, "\n"), Hash(package::EncodeGraph(graph).structure.bytes()));

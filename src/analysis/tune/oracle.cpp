@@ -21,7 +21,9 @@ Oracle::Oracle(const Model& model, std::shared_ptr<const Driver> driver, const S
   options_.pins.clear();
   std::vector<TensorId> taps = graph_.inputs;
   for (const Node& node : graph_.nodes) taps.insert(taps.end(), node.outputs.begin(), node.outputs.end());
-  const Session session(WithTaps(model, taps), {driver_}, options_);
+  SessionOptions exact = options_;
+  exact.allow_fp16 = false;
+  const Session session(WithTaps(model, taps), {driver_}, exact);
   Request request(session);
   const std::span<const TensorView> results = request.Run(inputs).subspan(model.outputs.size());
   for (size_t index = 0; index < taps.size(); ++index) {

@@ -7,6 +7,7 @@ namespace triga::cpu {
 #define TRIGA_DECLARE_KERNELS(isa)          \
   namespace isa {                           \
   void AddAll(Kernels& kernels);            \
+  void AddHalfProduct(Kernels& kernels);    \
   void AddIntegerProduct(Kernels& kernels); \
   }
 
@@ -16,6 +17,7 @@ TRIGA_DECLARE_KERNELS(avx_vnni)
 TRIGA_DECLARE_KERNELS(avx512)
 TRIGA_DECLARE_KERNELS(avx512_vnni)
 TRIGA_DECLARE_KERNELS(neon)
+TRIGA_DECLARE_KERNELS(fp16)
 TRIGA_DECLARE_KERNELS(dotprod)
 TRIGA_DECLARE_KERNELS(i8mm)
 
@@ -24,7 +26,7 @@ namespace {
 std::vector<Kernels> FindRunnableKernels() {
   [[maybe_unused]] const os::ProcessorFeatures has = os::DetectProcessorFeatures();
   std::vector<Kernels> sets;
-  // Each set starts as a copy of the one before, so one that adds only an 8-bit instruction replaces only that kernel.
+  // Each set starts as a copy of the one before, so one that adds only one instruction replaces only that kernel.
   const auto add = [&](const char* name, bool runnable, void (*fill)(Kernels&)) {
     if (!runnable) return;
     sets.push_back(sets.empty() ? Kernels() : sets.back());
@@ -34,6 +36,7 @@ std::vector<Kernels> FindRunnableKernels() {
   };
 #if defined(__aarch64__)
   add("neon", has.neon, neon::AddAll);
+  add("fp16", has.fp16, fp16::AddHalfProduct);
   add("dotprod", has.dotprod, dotprod::AddIntegerProduct);
   add("i8mm", has.i8mm, i8mm::AddIntegerProduct);
 #else

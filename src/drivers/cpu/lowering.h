@@ -41,6 +41,7 @@ class Lowering {
   WeightStore& weights;
   ThreadPool& threads;
   std::map<TensorId, Method> methods;  ///< By the first output of their nodes.
+  bool allows_fp16 = false;
 
  private:
   std::unique_ptr<Layer> Lower(NodeId id);

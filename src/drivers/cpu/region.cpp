@@ -28,6 +28,7 @@ class Region final : public PreparedRegion {
     for (size_t node = 0; node < options.methods.size(); ++node) {
       lowering.methods[region.nodes[node].outputs[0]] = Method::Parse(options.methods[node]);
     }
+    lowering.allows_fp16 = options.allow_fp16;
     program_.layers = lowering.LowerAll();
     weights_.Finish();
     FindHomes();

@@ -159,8 +159,9 @@ void Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double 
     Blob saved;
     for (ThreadPool& threads : pools) {
       SCOPED_TRACE(fmt::format("{} on {} threads", kernels.name, threads.size()));
-      const auto region = PrepareRegion(graph_, kernels,
-                                        {.saved = saved, .threads = threads, .cache = no_cache, .methods = each_nodes});
+      const auto region = PrepareRegion(
+          graph_, kernels,
+          {.saved = saved, .threads = threads, .cache = no_cache, .allow_fp16 = allow_fp16, .methods = each_nodes});
       saved = Joined(region->Save());
       std::vector<KernelTime> profile;
       std::vector<Array> actual = RunRegion(*region, graph_, inputs, threads, profile);

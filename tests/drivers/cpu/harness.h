@@ -35,6 +35,7 @@ class Case {
   /// Stands in for the processor's own, so that what is stacked is the same everywhere.
   int64_t cache_bytes = 1 << 20;
   std::string methods;  ///< For every node.
+  bool allow_fp16 = false;
 
  private:
   Array Floats(const Shape& shape, float range);

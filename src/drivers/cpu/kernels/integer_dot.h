@@ -113,6 +113,13 @@ struct Dot : FourByteDot<int8_t> {
   static TRIGA_INLINE Int32s Add(Int32s sums, Int32s inputs, Int32s weights) {
     return Int32s(vdotq_s32(sums.raw, vreinterpretq_s8_s32(weights.raw), vreinterpretq_s8_s32(inputs.raw)));
   }
+
+  static constexpr int kGroupsInVector = kLanes;
+  static TRIGA_INLINE int8x16_t Inputs(const int8_t* inputs) { return vld1q_s8(inputs); }
+  template <int kLane>
+  static TRIGA_INLINE Int32s AddLane(Int32s sums, int8x16_t inputs, Int32s weights) {
+    return Int32s(vdotq_laneq_s32(sums.raw, vreinterpretq_s8_s32(weights.raw), inputs, kLane));
+  }
 };
 
 #elif HWY_TARGET == HWY_NEON
@@ -121,7 +128,7 @@ struct Dot : FourByteDot<int8_t> {
 struct Dot {
   using Input = int8_t;
   static constexpr int kGroup = 2;
-  static constexpr int kSpareRegisters = 4;
+  static constexpr int kSpareRegisters = 12;  ///< So that a core that runs in order has several products under way.
   static TRIGA_INLINE int8x8_t Spread(const int8_t* inputs) {
     int16_t pair = 0;
     std::memcpy(&pair, inputs, sizeof pair);

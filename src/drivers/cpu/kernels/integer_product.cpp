@@ -31,19 +31,18 @@ HWY_NOINLINE void FinishRarely(Rows<const int32_t> sums, int64_t first_row, Exte
   }
 }
 
-template <class Instruction>
+template <class IntegerInstruction>
 struct IntegerArithmetic {
-  using Input = typename Instruction::Input;
+  using Instruction = IntegerInstruction;
   using Weight = int8_t;
   using Sums = Int32s;
   using Epilogue = IntegerEpilogue;
 
-  static constexpr int kGroup = Instruction::kGroup;
-  static constexpr int kStride = kGroup;
   static constexpr int kVectors = kRegisters / 8;
   static constexpr bool kPairsRows = requires { Instruction::kPairsRows; };
 
   static constexpr int MostRows(int vectors) {
+    if (kStrideOf<Instruction> > Instruction::kGroup) return MostRowsByLane(vectors);
     return HWY_MIN((kRegisters - vectors - Instruction::kSpareRegisters) / vectors, 8) / 2 * 2;
   }
 
@@ -53,25 +52,6 @@ struct IntegerArithmetic {
       sum = hn::LoadU(kInts, epilogue.corrections + column);
     });
     if constexpr (kPairsRows) Instruction::SwapOrder(sums);
-  }
-
-  template <int kDepths, int kRows, int kWide>
-  static TRIGA_INLINE void Step(Int32s (&sums)[kRows][kWide], const Input* const (&rows)[kRows], int64_t depth,
-                                const int8_t* weights) {
-    if constexpr (kPairsRows) {
-      Instruction::AddPairs(sums, rows, depth, weights);
-    } else {
-      decltype(Instruction::Weights(weights)) columns[kWide];
-      TRIGA_UNROLL for (int vector = 0; vector < kWide; ++vector) {
-        columns[vector] = Instruction::Weights(weights + vector * kLanes * kGroup);
-      }
-      TRIGA_UNROLL for (int row = 0; row < kRows; ++row) {
-        const auto inputs = Instruction::Spread(rows[row] + depth);
-        TRIGA_UNROLL for (int vector = 0; vector < kWide; ++vector) {
-          sums[row][vector] = Instruction::Add(sums[row][vector], inputs, columns[vector]);
-        }
-      }
-    }
   }
 
   template <int kRows, int kWide>

@@ -94,6 +94,15 @@ struct IntegerProductKernel {
   void (*multiply)(const PanelProduct&, const IntegerEpilogue&) = nullptr;
 };
 
+/// Products of float16 inputs and weights. A call's sums are float16 too until its epilogue, so its depth must be
+/// short.
+struct HalfProductKernel {
+  int lanes = 0;
+  int panel_vectors = 1;
+  void (*narrow)(const float* in, Half* out, int64_t count) = nullptr;
+  void (*multiply)(const PanelProduct&, const FloatEpilogue&) = nullptr;  ///< Null without float16 arithmetic.
+};
+
 /// One output row of a depthwise convolution. Kernel rows that fall in the padding are left out by the caller.
 /// out = clamp(sums * scales + bias), and for an 8-bit `encoding`, that rounded plus the zero point.
 struct DepthwiseRow {
@@ -230,6 +239,7 @@ struct Kernels {
 
   int panel_vectors = 1;  ///< The widest panel, and the fastest where the columns divide into it.
   void (*multiply)(const PanelProduct&, const FloatEpilogue&) = nullptr;
+  HalfProductKernel half;
   IntegerProductKernel integer;
   void (*depthwise)(const DepthwiseRow&) = nullptr;
   QuadDepthwiseKernel quad_depthwise;

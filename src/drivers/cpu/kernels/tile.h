@@ -1,15 +1,14 @@
 #pragma once
 
-#include "drivers/cpu/kernels/vector.h"
+#include "drivers/cpu/kernels/outer_product.h"
 
 // The one matrix-product algorithm: a tile of sums stays in registers while the depth goes by.
 //
-// `Arithmetic` supplies what differs between floats and each kind of 8-bit instruction:
-//   Input, Weight, Sums, Epilogue    the types;
-//   kGroup                           depths that lie together in the packed weights;
-//   kStride                          depths in one long step, a multiple of kGroup;
+// `Arithmetic` supplies what differs between float32, float16 and 8 bits:
+//   Instruction                      the multiply-add, as in outer_product.h;
+//   Weight, Sums, Epilogue           the types;
 //   kVectors, MostRows(vectors)      the tiles that fit in the registers;
-//   Start, Step<depths>, Finish      what happens to a tile.
+//   Start, Finish                    what happens to a tile before the first depth and after the last.
 namespace triga::cpu::TRIGA_ISA {
 
 /// Where a tile lies in the output.
@@ -44,7 +43,7 @@ template <class Arithmetic>
 struct PanelState {
   const PanelProduct& product;
   const typename Arithmetic::Epilogue& epilogue;
-  PatchCursor<typename Arithmetic::Input> rows;
+  PatchCursor<typename Arithmetic::Instruction::Input> rows;
   TilePlace place;
   uintptr_t upcoming;
   uintptr_t upcoming_step;  ///< Bytes for each long step.
@@ -52,15 +51,15 @@ struct PanelState {
 
 template <class Arithmetic, int kRows, int kVectors>
 void MultiplyTiles(PanelState<Arithmetic>& state, int64_t tiles) {
-  using Input = typename Arithmetic::Input;
-  constexpr int kGroup = Arithmetic::kGroup;
-  constexpr int kStride = Arithmetic::kStride;
-  constexpr int64_t kWidth = kVectors * kLanes;
+  using Instruction = typename Arithmetic::Instruction;
+  constexpr int kGroup = Instruction::kGroup;
+  constexpr int kStride = kStrideOf<Instruction>;
+  constexpr int64_t kWidth = kVectors * kLanesOf<typename Arithmetic::Sums>;
   const Patches& a = state.product.a;
   const uintptr_t upcoming_step = state.upcoming_step;
 
   for (; tiles > 0; --tiles, state.place.row += kRows) {
-    const Input* rows[kRows];
+    const typename Instruction::Input* rows[kRows];
     TRIGA_UNROLL for (int row = 0; row < kRows; ++row) rows[row] = state.rows.Next();
     typename Arithmetic::Sums sums[kRows][kVectors];
     Arithmetic::Start(sums, state.epilogue, state.place);
@@ -72,11 +71,11 @@ void MultiplyTiles(PanelState<Arithmetic>& state, int64_t tiles) {
       const int64_t end = depth + run->length;
       for (; depth + kStride <= end; depth += kStride, weights += kStride * kWidth, upcoming += upcoming_step) {
         __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
-        Arithmetic::template Step<kStride>(sums, rows, depth, weights);
+        AddDepths<Instruction, kStride>(sums, rows, depth, weights);
       }
       if constexpr (kStride != kGroup) {
         for (; depth < end; depth += kGroup, weights += kGroup * kWidth) {
-          Arithmetic::template Step<kGroup>(sums, rows, depth, weights);
+          AddDepths<Instruction, kGroup>(sums, rows, depth, weights);
         }
       }
     }
@@ -94,12 +93,14 @@ TRIGA_INLINE void MultiplyTilesOf(int64_t rows, PanelState<Arithmetic>& state, i
 /// Divides the rows evenly, 49 into four sixes and five fives, since a last tile of one row would run at half speed.
 template <class Arithmetic, int kVectors = Arithmetic::kVectors>
 void MultiplyPanel(const PanelProduct& product, const typename Arithmetic::Epilogue& epilogue) {
+  using Instruction = typename Arithmetic::Instruction;
+  constexpr int64_t kColumns = kLanesOf<typename Arithmetic::Sums>;
   const auto [rows, columns] = product.extent;
   if constexpr (kVectors > 1) {
-    if (columns <= (kVectors - 1) * kLanes) return MultiplyPanel<Arithmetic, kVectors - 1>(product, epilogue);
+    if (columns <= (kVectors - 1) * kColumns) return MultiplyPanel<Arithmetic, kVectors - 1>(product, epilogue);
   }
   constexpr int64_t kMostRows = Arithmetic::MostRows(kVectors);
-  constexpr uint32_t kStepBytes = Arithmetic::kStride * kVectors * kLanes * sizeof(typename Arithmetic::Weight);
+  constexpr uint32_t kStepBytes = kStrideOf<Instruction> * kVectors * kColumns * sizeof(typename Arithmetic::Weight);
   const auto tiles = static_cast<uint32_t>((rows + kMostRows - 1) / kMostRows);
   if (tiles == 0) return;
   const int64_t height = static_cast<uint32_t>(rows) / tiles;
@@ -109,8 +110,8 @@ void MultiplyPanel(const PanelProduct& product, const typename Arithmetic::Epilo
   const bool fetch = product.upcoming != nullptr && tiles * 64 >= kStepBytes;
   PanelState<Arithmetic> state{.product = product,
                                .epilogue = epilogue,
-                               .rows = PatchCursor<typename Arithmetic::Input>(product.a),
-                               .place = {.row = 0, .last_lanes = columns - (kVectors - 1) * kLanes},
+                               .rows = PatchCursor<typename Instruction::Input>(product.a),
+                               .place = {.row = 0, .last_lanes = columns - (kVectors - 1) * kColumns},
                                .upcoming = reinterpret_cast<uintptr_t>(fetch ? product.upcoming : product.weights),
                                .upcoming_step = fetch ? (kStepBytes + tiles - 1) / tiles : 0};
   if (taller > 0) MultiplyTilesOf<Arithmetic, kVectors>(height + 1, state, taller);
@@ -122,7 +123,8 @@ template <class Sums, int kRows, int kVectors, class Body>
 TRIGA_INLINE void ForTile(Sums (&sums)[kRows][kVectors], TilePlace place, const Body& body) {
   TRIGA_UNROLL for (int row = 0; row < kRows; ++row) {
     TRIGA_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
-      body(sums[row][vector], place.row + row, vector * kLanes, vector + 1 < kVectors ? kLanes : place.last_lanes);
+      body(sums[row][vector], place.row + row, vector * kLanesOf<Sums>,
+           vector + 1 < kVectors ? kLanesOf<Sums> : place.last_lanes);
     }
   }
 }

@@ -24,12 +24,16 @@ using Floats = hn::Vec<hn::ScalableTag<float>>;
 using Int32s = hn::Vec<hn::ScalableTag<int32_t>>;
 
 inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+/// The columns that a vector of sums holds.
+template <class Sums>
+inline constexpr int64_t kLanesOf = kLanes;
 inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 32 : 16;
 inline constexpr float kInfinity = __builtin_inff();
 
 // Each file of kernels puts its own in the table.
 void AddProduct(Kernels& kernels);
 void AddIntegerProduct(Kernels& kernels);
+void AddHalfProduct(Kernels& kernels);
 void AddDepthwise(Kernels& kernels);
 void AddQuadDepthwise(Kernels& kernels);
 void AddWinograd(Kernels& kernels);

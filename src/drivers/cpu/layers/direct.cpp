@@ -37,6 +37,8 @@ Filter PackFilter(Lowering& lowering, const Node& node, const WeightLayout& layo
   return filter;
 }
 
+const char* PrecisionOf(const Filter& filter) { return filter.groups.front()->is_half() ? " fp16" : ""; }
+
 OutputGrid DenseGrid(const Geometry& geometry) { return {0, 1, geometry.x.output, geometry.output_pixels()}; }
 
 LineWork SweepLines(const Filter& filter, const Geometry& geometry, TensorId input, const Binding& binding,
@@ -76,7 +78,7 @@ class DirectMatMul final : public WeightedLayer {
     filter_ = PackFilter(lowering, node, layout_, {0}, 1);
   }
 
-  std::string name() const override { return "matmul"; }
+  std::string name() const override { return fmt::format("matmul{}", PrecisionOf(filter_)); }
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
     const int64_t rows = binding.ShapeOf(input_).elements() / layout_.inputs;
@@ -106,7 +108,9 @@ class DirectConv final : public WeightedLayer {
     filter_ = PackFilter(lowering, node, layout, taps, taps_adjoin ? window.kernel[1] : 1);
   }
 
-  std::string name() const override { return fmt::format("conv {}", Join(window_.kernel, "x")); }
+  std::string name() const override {
+    return fmt::format("conv {}{}", Join(window_.kernel, "x"), PrecisionOf(filter_));
+  }
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
     const Geometry geometry = Geometry::Of(window_, binding, input_);
@@ -172,7 +176,9 @@ class DirectConvTranspose final : public WeightedLayer {
     }
   }
 
-  std::string name() const override { return fmt::format("transposed conv {}", Join(op_.window.kernel, "x")); }
+  std::string name() const override {
+    return fmt::format("transposed conv {}{}", Join(op_.window.kernel, "x"), PrecisionOf(parts_.front().filter));
+  }
 
   Work Bind(const Binding& binding, const Ending& ending) const override {
     const Geometry whole = Geometry::Of(op_, binding, input_);

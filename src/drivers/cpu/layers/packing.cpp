@@ -7,7 +7,12 @@ namespace triga::cpu {
 namespace {
 
 /// A block of a panel is read once for every tile of rows, so it should stay in L2 beside the rows themselves.
-constexpr int64_t kBlockBytes = 128 << 10;
+constexpr int64_t kBlockFloats = (128 << 10) / sizeof(float);
+
+int64_t FloatBlockDepth(const Panels& panels) {
+  if (panels.depth * panels.width <= kBlockFloats) return panels.depth;
+  return Partition::OfAtMost(panels.depth, kBlockFloats / panels.width).largest();
+}
 
 /// The next piece of a row's runs that is `depth` long at most, and that fits in `runs`.
 class RunSplitter {
@@ -98,32 +103,38 @@ void CopyBias(const Tensor* bias, int64_t first, int64_t count, int64_t padded, 
   if (bias) std::copy_n(ToFloats(bias->view()).begin() + first, count, out);
 }
 
-void MultiplyFloats(const Kernels& kernels, const Patches& a, int64_t rows, const float* weights, const Panels& panels,
-                    Interval which, const FloatEpilogue& epilogue) {
-  const bool fits = panels.depth * panels.width * int64_t{sizeof(float)} <= kBlockBytes;
-  const int64_t block_depth =
-      fits ? panels.depth : Partition::OfAtMost(panels.depth, kBlockBytes / sizeof(float) / panels.width).largest();
+template <class Element>
+void MultiplyFloats(const Kernels& kernels, const Patches& a, int64_t rows, const Element* weights,
+                    const Panels& panels, Interval which, const FloatEpilogue& epilogue) {
+  constexpr bool kIsHalf = std::is_same_v<Element, Half>;
+  const auto multiply = kIsHalf ? kernels.half.multiply : kernels.multiply;
+  const int64_t block_depth = kIsHalf ? kMostHalfDepth : FloatBlockDepth(panels);
   for (int64_t panel = which.begin; panel < which.end; ++panel) {
     const int64_t first = panels.First(panel);
     const int64_t padded = panels.PaddedColumns(panel);
-    const float* block = weights + panels.Offset(panel);
+    const Element* block = weights + panels.Offset(panel);
     PanelProduct product{a, block, {rows, panels.Columns(panel)}, block + panels.depth * padded};
     FloatEpilogue ending = epilogue;
     ending.out.data += first;
     if (ending.bias) ending.bias += first;
     if (ending.addend.data) ending.addend.data += first;
-    if (fits) {
-      kernels.multiply(product, ending);
+    if (panels.depth <= block_depth) {
+      multiply(product, ending);
       continue;
     }
     for (RunSplitter splitter(a); !splitter.done();) {
       product.weights = block;
       product.upcoming = block += splitter.Take(block_depth, product.a) * padded;
       ending.bounds = splitter.done() ? epilogue.bounds : Bounds{};
-      kernels.multiply(product, ending);
+      multiply(product, ending);
       ending = {.out = ending.out, .addend = {ending.out.data, ending.out.step}};
     }
   }
 }
+
+template void MultiplyFloats(const Kernels&, const Patches&, int64_t, const float*, const Panels&, Interval,
+                             const FloatEpilogue&);
+template void MultiplyFloats(const Kernels&, const Patches&, int64_t, const Half*, const Panels&, Interval,
+                             const FloatEpilogue&);
 
 }  // namespace triga::cpu

@@ -65,9 +65,14 @@ void PackMatrix(const Kernels& kernels, StridedMatrix matrix, const Panels& pane
 /// The real values of a bias from `first`, then zeros up to `padded`. All zeros if there is no bias.
 void CopyBias(const Tensor* bias, int64_t first, int64_t count, int64_t padded, float* out);
 
+/// The most products that are summed in float16 before they join a float32 total. The error of such a sum grows as the
+/// root of its length, and is about 0.15% here.
+inline constexpr int64_t kMostHalfDepth = 128;
+
 /// `a` times some panels of `weights`, with the depth in blocks that stay in cache. The epilogue's pointers are those
-/// of column 0.
-void MultiplyFloats(const Kernels& kernels, const Patches& a, int64_t rows, const float* weights, const Panels& panels,
-                    Interval which, const FloatEpilogue& epilogue);
+/// of column 0. `Element`, of both operands, is float or Half.
+template <class Element>
+void MultiplyFloats(const Kernels& kernels, const Patches& a, int64_t rows, const Element* weights,
+                    const Panels& panels, Interval which, const FloatEpilogue& epilogue);
 
 }  // namespace triga::cpu

@@ -29,6 +29,8 @@ class Product {
   size_t weight_bytes() const { return weight_bytes_; }
   /// Whether the input's elements are already what the kernel reads.
   bool reads_in_place() const { return reads_in_place_; }
+  /// Whether it multiplies float32 operands in float16.
+  virtual bool is_half() const { return false; }
 
   /// Copies input elements to the form that the kernel reads.
   virtual void Stage(const std::byte* from, std::byte* to, int64_t count) const = 0;
@@ -52,6 +54,10 @@ struct ProductSource {
   int64_t run_length = 0;
   int64_t first_channel = 0;  ///< The output channel of column 0.
 };
+
+/// How many times as fast a float product is expected to be in float16. It is 1, and MakeFloatProduct keeps to float32,
+/// if the user or the processor does not allow float16, or if the conversions would cost more than it saves.
+double HalfSpeedup(const Lowering& lowering, int64_t depth, int64_t columns);
 
 std::unique_ptr<Product> MakeFloatProduct(Lowering& lowering, const ProductSource& source);
 std::unique_ptr<Product> MakeIntegerProduct(Lowering& lowering, const ProductSource& source);

@@ -277,7 +277,8 @@ std::unique_ptr<WeightedLayer> MakeWinograd(Lowering& lowering, const Node& node
                         length(2, 28)};
   const Method method = lowering.MethodOf(node);
   const WinogradKernel* best = nullptr;
-  double least = model.Direct();
+  // Winograd's products stay float32, since its transforms would multiply float16's error.
+  double least = model.Direct() / HalfSpeedup(lowering, 9 * weights.shape[1], weights.shape[0]);
   for (const WinogradKernel& kernel : lowering.kernels.winograd) {
     if (method.winograd_outputs ? kernel.outputs != method.winograd_outputs : model.With(kernel) >= least) continue;
     least = model.With(kernel);
