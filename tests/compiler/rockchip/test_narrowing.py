@@ -59,16 +59,11 @@ def test_a_refused_region_is_narrowed_by_one_node(compile_model, tmp_path, fault
 
 
 def test_only_heavy_layers_are_taken_from_the_toolkits_cpu(compile_model, tmp_path):
-    assert 'will use the CPU for Tanh for Tanh "odd"' in compile_model(fault=ROW.format("Tanh", 3))
+    light = f"print('E RKNN: [1:2:3.4] Unkown op target: 0'); {ROW.format('Tanh', 3)}"
+    assert 'will use the CPU for Tanh for Tanh "odd"' in compile_model(fault=light)
     assert keys(tmp_path, "finding") == []
     compile_model(fault=f"if self.model.count(b'kernel_shape') == 3: {ROW.format('Conv', 4)}")
     assert keys(tmp_path, "finding") == ["last"]
-
-
-def test_the_toolkits_complaint_of_a_layer_on_its_cpu_is_harmless_only_if_that_moves_elements(compile_model, tmp_path):
-    for layer, findings in [("Reshape", []), ("Tanh", ["odd"])]:
-        compile_model(fault=f"print('E RKNN: [1:2:3.4] Unkown op target: 0'); {ROW.format(layer, 3)}")
-        assert keys(tmp_path, "finding") == findings
 
 
 def test_layers_that_overflow_fp16_on_the_samples_stay_off(compile_model, tmp_path):

@@ -42,6 +42,8 @@ PACKAGES = (
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 9), (3, 12)
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 ERROR_LINE = re.compile(r"^(?:E (?:RKNN: \[.*?\] )?|\w*(?:Error|Exception|Fatal): )(.*)", re.MULTILINE)
+# The first only introduces an error. The second, so spelled, accompanies layers that the table shows on the CPU.
+NO_ERROR = re.compile("Traceback|Unkown op target")
 LAYER_LINE = re.compile(r"^D RKNN: \[.*?\] \d+ +(\w+) +\w+ +(CPU|NPU|GPU) .* (\S+) *$", re.MULTILINE)
 
 
@@ -141,11 +143,8 @@ def layers(log: str) -> list[Layer]:
 
 
 def first_error(log: str) -> str:
-    """The compiler may log an error and still write a blob. It also complains of each layer that is left on the CPU,
-    which is harmless for those that only move elements."""
-    only_moves = all(layer.target == "NPU" or layer.operator in ("Reshape", "Transpose") for layer in layers(log))
-    errors = (line.strip() for line in ERROR_LINE.findall(log) if "Traceback" not in line)
-    return next((error for error in errors if not (only_moves and error.startswith("Unkown op target"))), "")
+    """The compiler may log an error and still write a blob."""
+    return next((line.strip() for line in ERROR_LINE.findall(log) if not NO_ERROR.search(line)), "")
 
 
 class Triga:
