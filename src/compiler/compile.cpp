@@ -1,11 +1,14 @@
 #include "compiler/compile.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/letter_case.h"
 #include "base/os/file.h"
 #include "compiler/quantize/json.h"
 #include "formats/onnx/writer.h"
 #include "formats/package/package.h"
+#include "formats/rknn/operators.h"
 #include "ir/builder.h"
 #include "ir/model_inputs.h"
 #include "passes/optimize.h"
@@ -37,6 +40,13 @@ ShapeList FixSingleShapes(Model& model, const ShapeList& list) {
   return rest;
 }
 
+/// Its toolkit computes a convolution in fp16 unless the result has a scale before the activation.
+bool QuantizesForRockchip(const CompileOptions& options, const Targets& targets) {
+  return options.quantization.ChosenPrecision() == quantize::Precision::kInt8 &&
+         std::ranges::any_of(targets.compilers,
+                             [](const auto& compiler) { return compiler->Describe().name == rknn::kDeviceName; });
+}
+
 void WriteText(const std::string& path, std::string_view text) { os::WriteFile(path, std::as_bytes(std::span(text))); }
 
 }  // namespace
@@ -51,7 +61,7 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
   StoreShapeList(listed, model);
   const bool as_onnx = LowerCase(destination).ends_with(".onnx");
   if (as_onnx && !targets.compilers.empty()) InvalidArgument("an ONNX file cannot hold programs for a target");
-  if (as_onnx) SeparateActivations(model.graph);
+  if (as_onnx || QuantizesForRockchip(options, targets)) SeparateActivations(model.graph);
   CompileResult result{quantize::QuantizeModel(model, options.quantization, host)};
   if (result.quantization) {
     result.quantization_json = quantize::ReportJson(*result.quantization);

@@ -1,6 +1,7 @@
 """Rockchip's own toolkit, which tools/install.sh installs. `make check-rockchip` does the same with whole models."""
 
 import json
+import re
 import subprocess
 
 import numpy as np
@@ -16,21 +17,21 @@ TOOLKIT = check_rockchip.ENVIRONMENT
 pytestmark = pytest.mark.skipif(not TOOLKIT.exists(), reason="`tools/install.sh test` installs the toolkit")
 
 CNN = parse_model(
-    """g (float[1, 3, 32, 32] x) => (float[1, 10] y) {
+    """g (float[1, 3, 32, 32] x) => (float[1, 10, 15, 15] y) {
         [stem] a = Conv <pads = [1, 1, 1, 1]> (x, w)
-        b = Relu (a)
+        gate = Sigmoid (a)
+        b = Mul (a, gate)
         [depthwise] c = Conv <pads = [1, 1, 1, 1], group = 32> (b, d)
         e = Add (b, c)
         [wave] s = Sin (e)
         [mix] m = Conv <strides = [2, 2]> (s, v)
-        p = GlobalAveragePool (m)
-        f = Flatten (p)
-        y = Gemm (f, u)
+        r = Relu (m)
+        [head] y = Conv (r, u)
     }""",
     w=random_array(32, 3, 3, 3) / 8,
     d=random_array(32, 1, 3, 3) / 8,
     v=random_array(16, 32, 3, 3) / 8,
-    u=random_array(16, 10),
+    u=random_array(10, 16, 1, 1),
 )
 SAMPLES = [{"x": random_array(1, 3, 32, 32, seed=seed)} for seed in range(3)]
 
@@ -45,8 +46,9 @@ def test_a_cnn_is_on_the_npu_and_the_simulator_agrees(tmp_path, precision):
     found = check_rockchip.check(BUILD / "bin/triga", source, SAMPLES, precision, folder, "rk3588")
     assert (found.regions, found.share) == (2, 1)
     assert found.cosine >= check_rockchip.LEAST_COSINE[precision]
-    for log in folder.glob("*.log"):
-        assert (" INT8     NPU " in log.read_text()) == (precision == "int8")
+    logs = "".join(log.read_text() for log in folder.glob("*.log"))
+    stem_types = re.findall(r"\d +Conv\w* +(\w+) +NPU +\(1,3,32,32\)", logs)
+    assert stem_types == ["INT8" if precision == "int8" else "FLOAT16"]
     assert b"toolkit 2.3.2\n" in (folder / "model.triga").read_bytes()
     assert_runs_on_a_board(folder, tmp_path / "board", check_rockchip.LEAST_COSINE[precision])
 
