@@ -79,7 +79,7 @@ def compile(
     shapes: Mapping[str, Sequence[int] | Sequence[Sequence[int]]] | None = None,
     *,
     pad: Mapping[str, Mapping[int, float]] | None = None,
-    precision: Literal["int8", "int16", "fp16", "fp32"] | None = None,
+    precision: Literal["int8", "int16", "fp16", "fp32", "int4", "int8-blocks"] | None = None,
     calibration: Samples | None = None,
     validation: Samples | None = None,
     max_error: float | None = None,

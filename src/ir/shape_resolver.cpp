@@ -1,6 +1,7 @@
 #include "ir/shape_resolver.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/rounding.h"
 #include "ir/fit.h"
@@ -51,6 +52,22 @@ void RequireStorable(const Node& node, Operands outputs) {
   }
 }
 
+/// The operands and results of one node after another.
+struct NodeViews {
+  void Infer(const Graph& graph, const Node& node, const ResolvedShapes& shapes) {
+    operands.clear();
+    results.clear();
+    for (const TensorId input : node.inputs) operands.push_back(input == kNone ? TensorView{} : shapes[input]);
+    for (const TensorId output : node.outputs) results.push_back(graph[output].type());
+    InferNode(node, operands, results);
+    CheckOutputsFit(graph, node, results);
+    RequireStorable(node, results);
+  }
+
+  std::vector<TensorView> operands;
+  std::vector<TensorView> results;
+};
+
 }  // namespace
 
 ShapeResolver::ShapeResolver(const Graph& graph)
@@ -100,6 +117,17 @@ void ShapeResolver::MarkShortIntegerResults() {
   }
 }
 
+void ShapeResolver::TakeInputs(std::span<const TensorView> inputs, ResolvedShapes& shapes) const {
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    TensorView& input = shapes.tensors[graph_.inputs[index]];
+    input.shape = inputs[index].shape;
+    if (needs_value_[index]) input.data = inputs[index].data;
+    if (input.bytes() > 0 && needs_value_[index] && input.data == nullptr) {
+      InvalidArgument("shapes depend on the values of input {}, which were not given", index);
+    }
+  }
+}
+
 ResolvedShapes ShapeResolver::Resolve(std::span<const TensorView> inputs) const {
   CheckInputsFit(graph_, inputs);
   ResolvedShapes shapes;
@@ -107,34 +135,59 @@ ResolvedShapes ShapeResolver::Resolve(std::span<const TensorView> inputs) const 
   tensors.reserve(graph_.tensors.size());
   for (const Tensor& tensor : graph_.tensors) tensors.push_back(tensor.type());
   for (const TensorId id : constants_) tensors[id] = graph_[id].view();
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    TensorView& input = tensors[graph_.inputs[index]];
-    input.shape = inputs[index].shape;
-    if (needs_value_[index]) input.data = inputs[index].data;
-    if (input.bytes() > 0 && needs_value_[index] && input.data == nullptr) {
-      InvalidArgument("shapes depend on the values of input {}, which were not given", index);
-    }
-  }
+  TakeInputs(inputs, shapes);
 
   ValueMemory memory(shapes.storage);
-  std::vector<TensorView> operands;
-  std::vector<TensorView> results;
+  NodeViews views;
   for (const NodeId id : unsettled_) {
     const Node& node = graph_.nodes[id];
-    operands.clear();
-    results.clear();
-    for (const TensorId input : node.inputs) operands.push_back(input == kNone ? TensorView{} : tensors[input]);
-    for (const TensorId output : node.outputs) results.push_back(tensors[output]);
-    InferNode(node, operands, results);
-    CheckOutputsFit(graph_, node, results);
-    RequireStorable(node, results);
+    views.Infer(graph_, node, shapes);
     if (resolved_[id]) {
-      for (TensorView& result : results) result.data = memory.Allocate(result.bytes());
-      EvaluateNode(node, operands, results);
+      for (TensorView& result : views.results) result.data = memory.Allocate(result.bytes());
+      EvaluateNode(node, views.operands, views.results);
     }
-    for (size_t index = 0; index < results.size(); ++index) tensors[node.outputs[index]] = results[index];
+    for (size_t index = 0; index < views.results.size(); ++index) tensors[node.outputs[index]] = views.results[index];
   }
   return shapes;
+}
+
+std::vector<bool> ShapeResolver::Update(std::span<const TensorView> inputs, ResolvedShapes& shapes) const {
+  CheckInputsFit(graph_, inputs);
+  std::vector<bool> changed(graph_.tensors.size());
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const TensorId id = graph_.inputs[index];
+    changed[id] = needs_value_[index] || shapes[id].shape != inputs[index].shape;
+  }
+  TakeInputs(inputs, shapes);
+  shapes.updated.resize(graph_.tensors.size());
+
+  NodeViews views;
+  std::vector<AlignedBytes> values;
+  for (NodeId id = 0; id < std::ssize(graph_.nodes); ++id) {
+    const Node& node = graph_.nodes[id];
+    if (std::ranges::none_of(node.inputs, [&](TensorId input) { return input != kNone && changed[input]; })) continue;
+    views.Infer(graph_, node, shapes);
+    if (resolved_[id]) {
+      values.resize(std::max(values.size(), views.results.size()));
+      for (size_t index = 0; index < views.results.size(); ++index) {
+        values[index].Reserve(std::max<size_t>(views.results[index].bytes(), 1));
+        views.results[index].data = values[index].data();
+      }
+      EvaluateNode(node, views.operands, views.results);
+    }
+    for (size_t index = 0; index < views.results.size(); ++index) {
+      const TensorId output = node.outputs[index];
+      const TensorView& result = views.results[index];
+      const bool same = result.shape == shapes[output].shape &&
+                        (resolved_[id] ? std::memcmp(result.data, shapes[output].data, result.bytes()) == 0
+                                       : node.op.traits().reads != Reads::kElements);
+      if (same) continue;
+      changed[output] = true;
+      shapes.tensors[output] = result;
+      if (resolved_[id]) std::swap(values[index], shapes.updated[output]);
+    }
+  }
+  return changed;
 }
 
 }  // namespace triga

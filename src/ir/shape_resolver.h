@@ -11,6 +11,7 @@ struct ResolvedShapes {
   /// By TensorId, all of known shape. `data` is set for shape operands and for the outputs of resolved nodes.
   std::vector<TensorView> tensors;
   std::vector<AlignedBytes> storage;
+  std::vector<AlignedBytes> updated;  ///< By TensorId: the memory of values that Update has changed.
 };
 
 /// Turns the symbolic shapes of a graph without dynamic nodes into actual ones. Drivers bind regions with it.
@@ -30,7 +31,12 @@ class ShapeResolver {
   /// Throws, naming the node, if the inputs do not fit. Fast enough to call for every run.
   ResolvedShapes Resolve(std::span<const TensorView> inputs) const;
 
+  /// Brings what Resolve gave up to date for other inputs, visiting only the nodes that they affect. Returns, by
+  /// TensorId, whether a tensor's shape or value has changed, or it takes its elements from one that has.
+  std::vector<bool> Update(std::span<const TensorView> inputs, ResolvedShapes& shapes) const;
+
  private:
+  void TakeInputs(std::span<const TensorView> inputs, ResolvedShapes& shapes) const;
   void MarkWhatShapesNeed();
   void MarkShortIntegerResults();
 

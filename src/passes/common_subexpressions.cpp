@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "ir/attributes.h"
+#include "ir/ops/reshaping.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 
@@ -46,6 +47,18 @@ Rule MergeCommonSubexpressions() {
     for (const TensorId candidate : candidates) {
       const Node* earlier = rewriter.Producer(candidate);
       if (earlier && ComputeTheSame(rewriter, *earlier, node)) return rewriter.Forward(earlier->outputs);
+    }
+    if (candidates.size() < kMostCandidates) candidates.push_back(node.outputs[0]);
+    return false;
+  };
+}
+
+Rule MergeEqualShapes() {
+  return [candidates = std::vector<TensorId>()](Rewriter& rewriter, const Node& node) mutable {
+    if (!node.op.Is<ShapeOf>()) return false;
+    for (const TensorId candidate : candidates) {
+      const Node* earlier = rewriter.Producer(candidate);
+      if (earlier && rewriter.lengths().Same(earlier->inputs[0], node.inputs[0])) return rewriter.Forward(candidate);
     }
     if (candidates.size() < kMostCandidates) candidates.push_back(node.outputs[0]);
     return false;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "ir/interpreter.h"
 #include "ir/ops/attention.h"
+#include "ir/ops/block_matmul.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/matmul.h"
@@ -65,7 +66,7 @@ bool IsAffordable(const Rewriter& rewriter, const Node& node) {
 
   const Op& op = node.op;
   const bool multiplies = op.Is<MatMul>() || op.Is<IntegerMatMul>() || op.Is<Conv>() || op.Is<ConvTranspose>() ||
-                          op.Is<IntegerConv>() || op.Is<Attention>();
+                          op.Is<IntegerConv>() || op.Is<BlockMatMul>() || op.Is<Attention>();
   if (!multiplies) return true;
   const Shape& output = rewriter[node.outputs[0]].shape;
   const int64_t rows = output.Product(0, std::max(output.rank() - 1, 0));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/ops/attention.h"
+#include "ir/ops/block_matmul.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/indexing.h"
@@ -123,7 +124,7 @@ PartialLengths Lengths::OutputShape(const Node& node) {
   if (op.Is<MatMul>()) return Multiplied(node);
   if (op.Is<Conv>() || op.Is<ConvTranspose>() || op.Is<Pool>()) {
     std::fill(shape.begin() + 1, shape.end(), std::nullopt);
-  } else if (op.Is<Attention>()) {
+  } else if (op.Is<Attention>() || op.Is<BlockMatMul>()) {
     shape.back().reset();
   } else if (const auto* concat = op.As<Concat>()) {
     shape[graph_[node.inputs[0]].shape.Axis(concat->axis)].reset();

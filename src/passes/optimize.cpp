@@ -17,6 +17,7 @@ void Settle(Rewriter& rewriter, const std::vector<Rule>& more) {
     std::vector<Rule> rules = {FoldConstants,   InlineConstantIf, SimplifyConversion, MergeTransposes,
                                SimplifyReshape, SimplifyFunction, NarrowResize,       RemoveNoOp};
     rules.insert(rules.end(), more.begin(), more.end());
+    rules.push_back(MergeEqualShapes());
     rules.push_back(MergeCommonSubexpressions());
     if (!rewriter.Sweep(rules)) return;
   }

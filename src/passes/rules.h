@@ -17,6 +17,8 @@ bool RemoveNoOp(Rewriter& rewriter, const Node& node);
 
 // common_subexpressions.cpp
 Rule MergeCommonSubexpressions();
+/// Reads a shape from the first tensor that has it, so that what each layer computes from lengths alone is merged too.
+Rule MergeEqualShapes();
 
 // reshapes.cpp
 /// Merges chains, and replaces a target shape that is computed in every run by a constant.

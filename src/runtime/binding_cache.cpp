@@ -8,12 +8,17 @@
 
 namespace triga {
 
-BoundRegion& BindingCache::Find(std::span<const TensorView> inputs) {
+BoundRegion& BindingCache::Find(std::span<const TensorView> inputs, bool growing) {
   WriteKey(inputs);
   auto entry = std::ranges::find(entries_, key_, &Entry::key);
   if (entry == entries_.end()) {
-    if (entries_.size() == kCapacity) entries_.pop_back();
-    entry = entries_.insert(entries_.end(), {key_, Bind(inputs)});
+    std::unique_ptr<BoundRegion> spare;
+    if (entries_.size() == kCapacity || (growing && !entries_.empty())) {
+      const auto unwanted = growing ? entries_.begin() : entries_.end() - 1;
+      spare = std::move(unwanted->bound);
+      entries_.erase(unwanted);
+    }
+    entry = entries_.insert(entries_.end(), {key_, Bind(inputs, std::move(spare))});
   }
   std::rotate(entries_.begin(), entry, entry + 1);
   return *entries_.front().bound;
@@ -32,8 +37,11 @@ void BindingCache::WriteKey(std::span<const TensorView> inputs) {
   }
 }
 
-std::unique_ptr<BoundRegion> BindingCache::Bind(std::span<const TensorView> inputs) const {
+std::unique_ptr<BoundRegion> BindingCache::Bind(std::span<const TensorView> inputs,
+                                                std::unique_ptr<BoundRegion> spare) const {
   try {
+    if (spare && spare->Rebind(inputs)) return spare;
+    spare.reset();
     return prepared_->Bind(inputs);
   } catch (const Error& error) {
     // The model passed its shape rules when it was read, so what they refuse now is these inputs.

@@ -17,8 +17,9 @@ class BindingCache {
   BindingCache(std::shared_ptr<const PreparedRegion> prepared, const std::vector<bool>& needs_value)
       : prepared_(std::move(prepared)), needs_value_(needs_value) {}
 
-  /// The binding for `inputs`, valid until the next call. Allocates only if it is new.
-  BoundRegion& Find(std::span<const TensorView> inputs);
+  /// The binding for `inputs`, valid until the next call. Allocates only if it is new. If the inputs are `growing`, the
+  /// last ones will not come again, so their binding is made over.
+  BoundRegion& Find(std::span<const TensorView> inputs, bool growing = false);
 
  private:
   struct Entry {
@@ -27,7 +28,7 @@ class BindingCache {
   };
 
   void WriteKey(std::span<const TensorView> inputs);
-  std::unique_ptr<BoundRegion> Bind(std::span<const TensorView> inputs) const;
+  std::unique_ptr<BoundRegion> Bind(std::span<const TensorView> inputs, std::unique_ptr<BoundRegion> spare) const;
 
   std::shared_ptr<const PreparedRegion> prepared_;
   const std::vector<bool>& needs_value_;

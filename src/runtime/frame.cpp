@@ -22,6 +22,15 @@ void Frame::SetInput(size_t index, const TensorView& tensor, const Buffer* buffe
   value.view.shape = tensor.shape;
   value.view.data = tensor.data;
   value.buffer = buffer;
+  value.room = 0;
+  value.grows = false;
+}
+
+void Frame::SetState(size_t index, const Value& state, bool grows) {
+  SetInput(index, state.view, state.buffer);
+  Value& value = values_[program_.boundary().inputs[index]];
+  value.room = state.room;
+  value.grows = grows;
 }
 
 std::span<const TensorView> Frame::Run() {
@@ -86,6 +95,29 @@ const Value& Frame::Allocate(TensorId id, const Shape& shape) {
   const Location location = Reserve(program_.slots().slot_of[id], value.view.bytes());
   value.view.data = location.data;
   value.buffer = location.buffer;
+  value.room = 0;
+  return value;
+}
+
+const Value& Frame::Grow(TensorId past, TensorId id, const Shape& shape) {
+  const Value& from = values_[past];
+  Value& value = values_[id];
+  value.view.shape = shape;
+  const int64_t bytes_for_row = value.matrices() * value.row_bytes();
+  if (value.view.bytes() == 0) return Allocate(id, shape);
+  if (value.rows() <= from.room) {
+    value.view.data = from.view.data;
+    value.buffer = from.buffer;
+    value.room = from.room;
+    return value;
+  }
+  // Doubling copies each row once on average, and memory that is never touched costs nothing.
+  const Location location =
+      Reserve(program_.slots().slot_of[id], std::min<size_t>(2 * value.view.bytes(), kMaxTensorBytes));
+  value.view.data = location.data;
+  value.buffer = location.buffer;
+  value.room = static_cast<int64_t>(location.buffer->size()) / bytes_for_row;
+  from.CopyMatrices(location.data, value.room);
   return value;
 }
 

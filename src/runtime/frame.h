@@ -6,6 +6,7 @@
 #include "runtime/program.h"
 #include "runtime/request.h"
 #include "runtime/slot.h"
+#include "runtime/value.h"
 
 namespace triga {
 
@@ -21,14 +22,6 @@ struct Workspace {
   DeviceTurns::Ticket ticket;
 };
 
-/// A tensor in a run.
-struct Value {
-  Location location() const { return {static_cast<std::byte*>(view.data), buffer}; }
-
-  TensorView view;
-  const Buffer* buffer = nullptr;
-};
-
 /// Runs a Program for one request, and holds the tensors that pass between its steps.
 class Frame {
  public:
@@ -36,10 +29,13 @@ class Frame {
 
   /// The tensor has the input's dtype, and is read in place.
   void SetInput(size_t index, const TensorView& tensor, const Buffer* buffer = nullptr);
+  /// The same for state, which `grows` only if Program::CanGrow says so.
+  void SetState(size_t index, const Value& state, bool grows);
 
   /// Each output lies in its own slot, even one that is an input, a constant or another output.
   std::span<const TensorView> Run();
 
+  const Value& output(size_t index) const { return values_[program_.boundary().outputs[index]]; }
   Slot& output_slot(size_t index) { return slots_[index]; }
   const Slot& output_slot(size_t index) const { return slots_[index]; }
   /// Keeps the next run from writing over the outputs of the last.
@@ -52,6 +48,8 @@ class Frame {
   const Value& operator[](TensorId id) const { return values_[id]; }
   /// Gives a step's output its shape, and memory.
   const Value& Allocate(TensorId id, const Shape& shape);
+  /// Gives an output that extends `past` the memory of that, first moving it if it has no room for the new rows.
+  const Value& Grow(TensorId past, TensorId id, const Shape& shape);
 
  private:
   struct SideLane {

@@ -120,6 +120,23 @@ Program::Program(const Graph& graph, std::unique_ptr<Step> step) {
   slots_ = PlanSlots(boundary_, steps_, lanes_);
 }
 
+bool Program::CanGrow(size_t input, size_t output) const {
+  const TensorId past = boundary_.inputs[input];
+  const TensorId present = boundary_.outputs[output];
+  const auto mentions = [&](const std::vector<TensorId>& ids) {
+    return std::ranges::count(ids, past) + std::ranges::count(ids, present);
+  };
+  int64_t readers = mentions(boundary_.outputs);
+  bool offered = false;
+  for (const auto& step : steps_) {
+    readers += mentions(step->inputs);
+    for (const Growth& growth : step->Growths()) {
+      offered |= step->inputs[growth.input] == past && step->outputs[growth.output] == present;
+    }
+  }
+  return offered && readers == 2;
+}
+
 void Program::Describe(std::vector<PlacedRegion>& regions) const {
   for (const auto& step : steps_) step->Describe(regions);
 }

@@ -26,6 +26,9 @@ class Program {
   const Lanes& lanes() const { return lanes_; }
   const SlotPlan& slots() const { return slots_; }
 
+  /// Whether one step extends that input into that output, and nothing else touches either.
+  bool CanGrow(size_t input, size_t output) const;
+
   /// Appends what runs where at this moment.
   void Describe(std::vector<PlacedRegion>& regions) const;
 

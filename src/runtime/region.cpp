@@ -71,7 +71,7 @@ Region::Region(Graph graph, StepPlan plan) : Step(std::move(plan)), graph_(std::
 }
 
 void Region::Prepare() {
-  FindRoute();
+  if (const Route route = FindRoute(); route.prepared) growths_ = route.prepared->Growths();
   for (const Tensor& tensor : graph_->tensors) tensor.data.Evict();
   const bool last_resort = device().host() && plan().fallbacks.empty();
   if (last_resort && !device().info.isolated) graph_.reset();

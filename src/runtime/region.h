@@ -26,6 +26,7 @@ class Region final : public Step {
   void Prepare() override;
   std::unique_ptr<StepRunner> MakeRunner() const override;
   void Describe(std::vector<PlacedRegion>& regions) const override;
+  std::span<const Growth> Growths() const override { return growths_; }
 
   /// For each input, whether shapes depend on its values.
   const std::vector<bool>& needs_value() const { return needs_value_; }
@@ -49,6 +50,7 @@ class Region final : public Step {
 
   std::shared_ptr<const Graph> graph_;  ///< Null once nothing could need it again.
   std::vector<bool> needs_value_;
+  std::vector<Growth> growths_;
 
   mutable std::mutex mutex_;
   mutable std::atomic<uint64_t> epoch_ = 0;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <optional>
 
@@ -51,11 +52,9 @@ class RegionRunner final : public StepRunner {
       input_views_[index] = value.view;
       inputs_[index] = value.location();
     }
-    BoundRegion& bound = bindings_->Find(input_views_);
-    const std::span<const Shape> shapes = bound.output_shapes();
-    for (size_t index = 0; index < outputs_.size(); ++index) {
-      outputs_[index] = frame.Allocate(region_.outputs[index], shapes[index]).location();
-    }
+    const auto grows = [&](const Growth& growth) { return frame[region_.inputs[growth.input]].grows; };
+    BoundRegion& bound = bindings_->Find(input_views_, std::ranges::any_of(region_.Growths(), grows));
+    AllocateOutputs(frame, bound.output_shapes());
 
     workspace.scratch.Reserve(bound.scratch_bytes());
     workspace.peak_live_bytes = std::max(workspace.peak_live_bytes, bound.peak_live_bytes());
@@ -68,6 +67,18 @@ class RegionRunner final : public StepRunner {
       RunProfiled(bound, context, *workspace.profile);
     } else {
       bound.Run(context);
+    }
+  }
+
+  void AllocateOutputs(Frame& frame, std::span<const Shape> shapes) {
+    std::ranges::fill(outputs_, Location());
+    for (const auto [input, output] : region_.Growths()) {
+      if (!frame[region_.inputs[input]].grows) continue;
+      outputs_[output] = frame.Grow(region_.inputs[input], region_.outputs[output], shapes[output]).location();
+      if (outputs_[output].room != 0) inputs_[input] = outputs_[output];
+    }
+    for (size_t index = 0; index < outputs_.size(); ++index) {
+      if (outputs_[index].room == 0) outputs_[index] = frame.Allocate(region_.outputs[index], shapes[index]).location();
     }
   }
 

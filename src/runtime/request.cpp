@@ -51,14 +51,39 @@ struct HeldValue : Value {
   std::shared_ptr<Buffer> hold;
 };
 
+/// A value as callers see it. One that has room between its matrices is copied without, the first time that it is asked
+/// for.
+class DenseValue {
+ public:
+  Value Of(const Value& value) {
+    if (value.room == 0) return value;
+    if (!copy_) {
+      copy_ = AllocateHostBuffer(value.view.bytes());
+      value.CopyMatrices(copy_->data(), value.rows());
+    }
+    return {{value.view.dtype, value.view.shape, copy_->data()}, copy_.get()};
+  }
+
+  const std::shared_ptr<Buffer>& copy() const { return copy_; }
+
+ private:
+  std::shared_ptr<Buffer> copy_;
+};
+
 /// An output that is fed back to an input.
 struct Feedback {
-  void Reset() { current = {{initial.view()}}; }
+  void Reset() { Become({{initial.view()}}); }
+  void Become(HeldValue value) {
+    current = std::move(value);
+    dense = {};
+  }
 
   size_t output = 0;
   size_t input = 0;
   Tensor initial;
   HeldValue current;
+  mutable DenseValue dense;
+  bool grows = false;  ///< Whether runs extend it in place.
 };
 
 }  // namespace
@@ -66,7 +91,11 @@ struct Feedback {
 class Request::Implementation {
  public:
   explicit Implementation(const Session& opened)
-      : session(opened), frame(opened.program(), workspace), inputs(opened.inputs().size()), realigned(inputs.size()) {
+      : session(opened),
+        frame(opened.program(), workspace),
+        inputs(opened.inputs().size()),
+        realigned(inputs.size()),
+        dense_outputs(opened.outputs().size()) {
     for (size_t index = 0; index < session.states().size(); ++index) {
       Bind(session.outputs().size() + index, inputs.size() + index, session.states()[index]);
     }
@@ -74,6 +103,11 @@ class Request::Implementation {
 
   void Bind(size_t output, size_t input, Tensor initial) {
     feedback.emplace_back(Feedback{output, input, std::move(initial)}).Reset();
+    for (Feedback& state : feedback) {
+      if (state.output != output) continue;
+      state.grows =
+          std::ranges::count(feedback, output, &Feedback::output) == 1 && session.program().CanGrow(input, output);
+    }
   }
 
   const Feedback* FeedbackTo(size_t input) const {
@@ -82,7 +116,9 @@ class Request::Implementation {
   }
 
   void PassInputs() {
-    for (const Feedback& state : feedback) frame.SetInput(state.input, state.current.view, state.current.buffer);
+    for (const Feedback& state : feedback) {
+      frame.SetState(state.input, state.grows ? Value(state.current) : state.dense.Of(state.current), state.grows);
+    }
     for (size_t index = 0; index < inputs.size(); ++index) {
       const TensorView& view = inputs[index].view;
       if (!view) {
@@ -126,7 +162,7 @@ class Request::Implementation {
     }
     for (Feedback& state : feedback) {
       std::shared_ptr<Buffer> buffer = frame.output_slot(state.output).BufferHolding(results[state.output].data);
-      state.current = {{results[state.output], buffer.get()}, std::move(buffer)};
+      state.Become({{results[state.output], buffer.get(), frame.output(state.output).room}, std::move(buffer)});
     }
   }
 
@@ -135,6 +171,7 @@ class Request::Implementation {
   Frame frame;
   std::vector<HeldValue> inputs;  ///< Omitted until set.
   std::vector<Array> realigned;
+  std::vector<DenseValue> dense_outputs;
   std::vector<Feedback> feedback;
   std::span<const TensorView> outputs;
   Cancellation never_cancelled;
@@ -148,6 +185,7 @@ void Request::SetInput(size_t index, const TensorView& tensor, const Buffer* buf
   std::shared_ptr<Buffer> hold;
   for (size_t output = 0; output < self_->session.outputs().size() && !hold; ++output) {
     hold = self_->frame.output_slot(output).BufferHolding(tensor.data);
+    if (const auto& copy = self_->dense_outputs[output].copy(); copy && copy->data() == tensor.data) hold = copy;
   }
   self_->inputs[index] = {{tensor, hold ? hold.get() : buffer}, std::move(hold)};
 }
@@ -172,6 +210,7 @@ std::span<const TensorView> Request::Run(const RunOptions& options) {
   self_->workspace.cancellation = options.cancellation ? options.cancellation : &self_->never_cancelled;
   self_->workspace.profile = options.profile;
   self_->workspace.ticket = options.ticket;
+  std::ranges::fill(self_->dense_outputs, DenseValue());
   self_->PassInputs();
   self_->RequireSeparateOutputs();
   const std::span<const TensorView> results = self_->frame.Run();
@@ -187,7 +226,13 @@ std::span<const TensorView> Request::Run(std::span<const TensorView> inputs, con
 
 std::span<const TensorView> Request::outputs() const { return self_->outputs; }
 
+TensorView Request::Output(size_t index) const {
+  const Value& value = self_->frame.output(index);
+  return value.room != 0 ? self_->dense_outputs[index].Of(value).view : self_->outputs[index];
+}
+
 std::shared_ptr<Buffer> Request::KeepOutput(size_t index) const {
+  if (Output(index).data != self_->outputs[index].data) return self_->dense_outputs[index].copy();
   return self_->frame.output_slot(index).BufferHolding(self_->outputs[index].data);
 }
 
@@ -221,7 +266,7 @@ TensorView Request::State(size_t input) const {
   const TensorInfo& info = PortAt(self_->session.inputs(), input, "input");
   const Feedback* state = self_->FeedbackTo(input);
   if (state == nullptr) InvalidArgument("input \"{}\" is not bound as state", info.name);
-  return state->current.view;
+  return state->dense.Of(state->current).view;
 }
 
 void Request::ResetState() {

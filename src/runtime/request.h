@@ -56,8 +56,11 @@ class Request {
   /// The same, first setting every input in order.
   std::span<const TensorView> Run(std::span<const TensorView> inputs, const RunOptions& options = {});
 
-  /// Those of the last run; none if it failed.
+  /// Those of the last run; none if it failed. As with Run, the data of state that grows in place must not be read
+  /// here.
   std::span<const TensorView> outputs() const;
+  /// One of them, which is copied if it is such state.
+  TensorView Output(size_t index) const;
   /// The buffer that starts with an output of the last run, or null if that is in the caller's memory. No run writes
   /// to a buffer while someone else holds it.
   std::shared_ptr<Buffer> KeepOutput(size_t index) const;

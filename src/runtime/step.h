@@ -45,6 +45,9 @@ class Step {
   /// The runner must not outlive the step.
   virtual std::unique_ptr<StepRunner> MakeRunner() const = 0;
 
+  /// Those of its inputs and outputs that it can keep in one place.
+  virtual std::span<const Growth> Growths() const { return {}; }
+
   /// Appends what runs where at this moment.
   virtual void Describe(std::vector<PlacedRegion>& regions) const = 0;
 

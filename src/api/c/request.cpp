@@ -161,7 +161,7 @@ triga_status triga_request_set_output_buffer(triga_request* request, size_t inde
 triga_status triga_request_output(const triga_request* request, size_t index, triga_tensor* tensor) {
   return WhenIdle(request, [&] {
     RequireOutput(*request, index);
-    *Given(tensor, "tensor") = triga::ToC(request->request.outputs()[index]);
+    *Given(tensor, "tensor") = triga::ToC(request->request.Output(index));
   });
 }
 

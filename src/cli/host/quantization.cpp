@@ -14,7 +14,7 @@ struct Setting {
 };
 
 constexpr Setting kSettings[] = {
-    {"precision", {"--precision", "int8|int16|fp16|fp32", "int16 is for activations, and fp16 for weights"}},
+    {"precision", {"--precision", "NAME", "int8; int16 activations; fp16, int4 or int8-blocks weights; or fp32"}},
     {"calibration", {"--calibration", "DIR|LIST", "Typical inputs, from which the ranges are found"}},
     {"validation", {"--validation", "DIR|LIST", "Inputs to judge on; by default a tenth of the others"}},
     {"max_error", {"--max-error", "SHARE", "Widen layers until no output's relative RMS error is more"}},

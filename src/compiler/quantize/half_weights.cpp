@@ -6,11 +6,8 @@
 #include <utility>
 
 #include "compiler/quantize/layer.h"
-#include "ir/attributes.h"
 #include "ir/builder.h"
 #include "ir/ops/conversion.h"
-#include "ir/ops/indexing.h"
-#include "ir/ops/rules.h"
 #include "passes/cleanup.h"
 
 namespace triga::quantize {
@@ -40,29 +37,13 @@ class Halves {
   std::map<TensorId, TensorId> copies_;
 };
 
-bool ReadsTable(const Graph& graph, const Node& node) {
-  if (!node.op.Is<Gather>()) return false;
-  const Tensor& table = graph[node.inputs[0]];
-  return table.constant() && table.dtype == DType::kFloat32 && table.shape.rank() == 2 && !IsShort(table.shape);
-}
-
-Op WithHalvedBodies(const Op& op) {
-  std::vector<std::shared_ptr<const Graph>> bodies = BodiesOf(op);
-  for (auto& body : bodies) {
-    auto copy = std::make_shared<Graph>(*body);
-    HalveWeights(*copy);
-    body = copy;
-  }
-  return bodies.empty() ? op : WithBodies(op, bodies);
-}
-
 }  // namespace
 
 void HalveWeights(Graph& graph) {
   Halves halves(graph);
   Builder builder(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
-    node.op = WithHalvedBodies(node.op);
+    node.op = WithChangedBodies(node.op, HalveWeights);
     if (WeightedLayer::Of(graph, node)) {
       node.inputs[WeightedLayer::kWeights] = halves.Of(node.inputs[WeightedLayer::kWeights]);
     } else if (ReadsTable(graph, node)) {

@@ -2,8 +2,11 @@
 
 #include <cmath>
 
+#include "ir/attributes.h"
 #include "ir/ops/convolution.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/rules.h"
 
 namespace triga::quantize {
 
@@ -42,6 +45,22 @@ std::vector<float> WeightedLayer::LargestByOutput(std::span<const float> weights
 
 bool IsFloatActivation(const Graph& graph, TensorId id) {
   return id != kNone && !graph[id].constant() && graph[id].dtype == DType::kFloat32;
+}
+
+bool ReadsTable(const Graph& graph, const Node& node) {
+  if (!node.op.Is<Gather>()) return false;
+  const Tensor& table = graph[node.inputs[0]];
+  return table.constant() && table.dtype == DType::kFloat32 && table.shape.rank() == 2 && !IsShort(table.shape);
+}
+
+Op WithChangedBodies(const Op& op, const std::function<void(Graph&)>& change) {
+  std::vector<std::shared_ptr<const Graph>> bodies = BodiesOf(op);
+  for (auto& body : bodies) {
+    auto copy = std::make_shared<Graph>(*body);
+    change(*copy);
+    body = copy;
+  }
+  return bodies.empty() ? op : WithBodies(op, bodies);
 }
 
 int64_t ChannelsOf(const Shape& shape) { return shape.rank() > 0 && shape.back() > 0 ? shape.back() : 1; }

@@ -10,7 +10,7 @@ namespace triga::quantize {
 namespace {
 
 // In the order of their enums.
-constexpr std::string_view kPrecisions[] = {"int8", "int16", "fp16", "fp32"};
+constexpr std::string_view kPrecisions[] = {"int8", "int16", "fp16", "fp32", "int4", "int8-blocks"};
 constexpr std::string_view kRangeMethods[] = {"mse", "minmax", "percentile"};
 constexpr std::string_view kTruths[] = {"false", "true"};
 

@@ -20,10 +20,10 @@ struct SampleSource {
   std::function<TensorView(size_t index, const samples::Input& input)> read;
 };
 
-/// kInt16 is for activations alone, with 8-bit weights. kFloat16 is for weights alone.
-enum class Precision : uint8_t { kInt8, kInt16, kFloat16, kFloat32 };
+/// kInt16 is for activations alone, with 8-bit weights. kFloat16, kInt4 and kInt8Blocks are for weights alone.
+enum class Precision : uint8_t { kInt8, kInt16, kFloat16, kFloat32, kInt4, kInt8Blocks };
 
-/// "int8", "int16", "fp16" or "fp32".
+/// "int8", "int16", "fp16", "fp32", "int4" or "int8-blocks".
 std::string_view ToString(Precision precision);
 
 /// How the range of an activation is chosen from the values that it took.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "compiler/quantize/block_weights.h"
 #include "compiler/quantize/half_weights.h"
 #include "compiler/quantize/widen.h"
 #include "ir/attributes.h"
@@ -96,6 +97,8 @@ std::optional<Report> QuantizeModel(Model& model, const Options& options, const 
     InvalidArgument("encodings and an error bound are for int8 or int16, not {}", precision);
   }
   if (precision == Precision::kFloat16) HalveWeights(model.graph);
+  if (precision == Precision::kInt4) QuantizeWeightBlocks(model.graph, {.bits = 4});
+  if (precision == Precision::kInt8Blocks) QuantizeWeightBlocks(model.graph, {.bits = 8});
   return std::nullopt;
 }
 

@@ -49,6 +49,7 @@ struct Frame {
   std::byte* scratch;
   size_t scratch_step;
   ThreadPool& threads;
+  const int64_t* rooms = nullptr;  ///< By TensorId: the Location::room of an output, and 0 for any other tensor.
 };
 
 /// A layer bound to shapes.

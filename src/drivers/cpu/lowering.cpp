@@ -6,9 +6,9 @@
 namespace triga::cpu {
 namespace {
 
-constexpr Lowerer* kLowerers[] = {LowerProduct, LowerBatchedMatMul, LowerAttention, LowerTable,
-                                  LowerChain,   LowerPool,          LowerReduce,    LowerResize,
-                                  LowerSoftmax, LowerNormalize,     LowerRecurrent, LowerCopy};
+constexpr Lowerer* kLowerers[] = {LowerProduct, LowerBlockMatMul, LowerAppend,    LowerBatchedMatMul, LowerAttention,
+                                  LowerTable,   LowerChain,       LowerPool,      LowerReduce,        LowerResize,
+                                  LowerSoftmax, LowerNormalize,   LowerRecurrent, LowerCopy};
 
 class FunctionLayer final : public Layer {
  public:

@@ -58,6 +58,8 @@ bool IsAlias(const Node& node);
 // Each of these, in layers/, gives null unless its kernels take the node. They are tried in this order.
 using Lowerer = std::unique_ptr<Layer>(Lowering& lowering, const Node& node);
 Lowerer LowerProduct;
+Lowerer LowerBlockMatMul;
+Lowerer LowerAppend;
 Lowerer LowerBatchedMatMul;
 Lowerer LowerAttention;
 Lowerer LowerTable;

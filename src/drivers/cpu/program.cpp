@@ -17,13 +17,18 @@ class BoundProgram final : public BoundRegion {
   BoundProgram(const Program& program, std::span<const TensorView> inputs)
       : program_(program),
         shapes_(program.resolver.Resolve(inputs)),
-        block_of_(shapes_.tensors.size(), kNoBlock),
-        addresses_(shapes_.tensors.size()) {
-    BindSteps();
-    ArenaPlan plan = PlanArena(PlaceTensors());
-    offsets_ = std::move(plan.offsets);
-    scratch_bytes_ = plan.size;
-    for (const TensorId output : program.graph.outputs) output_shapes_.push_back(shapes_[output].shape);
+        addresses_(shapes_.tensors.size()),
+        rooms_(shapes_.tensors.size()) {
+    BindSteps({});
+    Arrange();
+  }
+
+  bool Rebind(std::span<const TensorView> inputs) override {
+    const std::vector<bool> changed = program_.resolver.Update(inputs, shapes_);
+    std::erase_if(steps_, [&](const Step& step) { return step.layers.size() > 1 || IsAffected(step, changed); });
+    BindSteps(std::exchange(steps_, {}));
+    Arrange();
+    return true;
   }
 
   std::span<const Shape> output_shapes() const override { return output_shapes_; }
@@ -35,8 +40,12 @@ class BoundProgram final : public BoundRegion {
     for (const Step& step : steps_) {
       context.cancellation.Check();
       std::byte* workspace = context.scratch + offsets_[step.workspace];
-      const Frame frame{addresses_.data(), workspace, workspace + Aligned(step.work.shared_bytes),
-                        Aligned(step.work.scratch_bytes), context.threads};
+      const Frame frame{addresses_.data(),
+                        workspace,
+                        workspace + Aligned(step.work.shared_bytes),
+                        Aligned(step.work.scratch_bytes),
+                        context.threads,
+                        rooms_.data()};
       const double start = context.profile ? Now() : 0;
       step.work.run(frame);
       if (context.profile) context.profile->push_back(Report(step, Now() - start));
@@ -65,7 +74,20 @@ class BoundProgram final : public BoundRegion {
     return std::span(program_.layers).subspan(step.layers.begin, step.layers.size());
   }
 
-  void BindSteps() {
+  /// A layer's work depends only on the tensors of its nodes, and on those that they are nested in.
+  bool IsAffected(const Step& step, const std::vector<bool>& changed) const {
+    const auto has_changed = [&](TensorId id) {
+      return id != kNone && (changed[id] || (program_.nests[id].whole != kNone && changed[program_.nests[id].whole]));
+    };
+    return std::ranges::any_of(LayersOf(step).front()->nodes, [&](NodeId id) {
+      const Node& node = program_.graph.nodes[id];
+      return std::ranges::any_of(node.inputs, has_changed) || std::ranges::any_of(node.outputs, has_changed);
+    });
+  }
+
+  /// `kept` are steps of single layers that need not be bound again, in order.
+  void BindSteps(std::vector<Step> kept) {
+    auto next_kept = kept.begin();
     const Binding binding{shapes_, program_.kernels, program_.threads, program_.nests};
     std::vector<Stack> stacks = FindStacks(program_, binding);
     auto stack = stacks.begin();
@@ -78,11 +100,38 @@ class BoundProgram final : public BoundRegion {
         index = stack++->layers.end;
         continue;
       }
-      if (!std::all_of(layer.outputs.begin(), layer.outputs.end(), is_empty)) {
+      while (next_kept != kept.end() && next_kept->layers.begin < index) ++next_kept;
+      if (next_kept != kept.end() && next_kept->layers.begin == index) {
+        steps_.push_back(std::move(*next_kept));
+      } else if (!std::all_of(layer.outputs.begin(), layer.outputs.end(), is_empty)) {
         steps_.push_back({{index, index + 1}, layer.Bind(binding)});
       }
       ++index;
     }
+  }
+
+  void Arrange() {
+    block_of_.assign(shapes_.tensors.size(), kNoBlock);
+    PlaceBlocks(PlaceTensors());
+    output_shapes_.clear();
+    for (const TensorId output : program_.graph.outputs) output_shapes_.push_back(shapes_[output].shape);
+  }
+
+  /// Keeps the last plan if the blocks still fit it. One that has crept past its place is given some room to go on.
+  void PlaceBlocks(std::vector<Lifetime> blocks) {
+    const auto same_life = [](const Lifetime& a, const Lifetime& b) { return a.first == b.first && a.last == b.last; };
+    if (std::ranges::equal(blocks, planned_, same_life)) {
+      if (std::ranges::equal(blocks, planned_, std::less_equal(), &Lifetime::size, &Lifetime::size)) return;
+      for (size_t index = 0; index < blocks.size(); ++index) {
+        const size_t before = planned_[index].size;
+        size_t& size = blocks[index].size;
+        size = size > before ? std::max(size, before + before / 4) : std::min(before, size + size / 4);
+      }
+    }
+    ArenaPlan plan = PlanArena(blocks);
+    planned_ = std::move(blocks);
+    offsets_ = std::move(plan.offsets);
+    scratch_bytes_ = plan.size;
   }
 
   /// Lifetimes count layers. Whatever a stack touches lives from its first layer to its last.
@@ -153,6 +202,7 @@ class BoundProgram final : public BoundRegion {
       const void* address = home.constant;
       if (home.kind == Home::kInput) address = context.inputs[home.index].data;
       if (home.kind == Home::kOutput) address = context.outputs[home.index].data;
+      if (home.kind == Home::kOutput) rooms_[id] = context.outputs[home.index].room;
       if (home.kind == Home::kResolved) address = shapes_[home.root].data;
       if (home.kind == Home::kArena) {
         address = context.scratch + (block_of_[home.root] == kNoBlock ? 0 : offsets_[block_of_[home.root]]);
@@ -178,11 +228,13 @@ class BoundProgram final : public BoundRegion {
   ResolvedShapes shapes_;
   std::vector<Shape> output_shapes_;
   std::vector<Step> steps_;
-  std::vector<int> block_of_;    ///< By TensorId.
-  std::vector<size_t> offsets_;  ///< By block.
+  std::vector<int> block_of_;      ///< By TensorId.
+  std::vector<Lifetime> planned_;  ///< By block.
+  std::vector<size_t> offsets_;    ///< By block.
   size_t scratch_bytes_ = 0;
   int64_t peak_live_bytes_ = 0;
   std::vector<std::byte*> addresses_;
+  std::vector<int64_t> rooms_;
 };
 
 }  // namespace

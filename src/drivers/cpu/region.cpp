@@ -1,6 +1,7 @@
 #include "drivers/cpu/region.h"
 
 #include "drivers/cpu/decompose.h"
+#include "drivers/cpu/layers/append.h"
 #include "drivers/cpu/lowering.h"
 #include "drivers/cpu/nesting.h"
 #include "drivers/cpu/program.h"
@@ -41,6 +42,8 @@ class Region final : public PreparedRegion {
   }
 
   std::vector<Blob> Save() const override { return weights_.Save(); }
+
+  std::vector<Growth> Growths() const override { return FindGrowths(graph_); }
 
  private:
   void FindHomes() {

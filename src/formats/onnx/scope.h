@@ -9,6 +9,8 @@
 
 namespace triga::onnx {
 
+struct BlockedMatrix;
+
 /// What a name of an ONNX graph stands for: nothing, a tensor, or a sequence of tensors. The IR has no sequences, so
 /// they last only while the model is read, and their lengths must be known by then.
 struct Value {
@@ -20,7 +22,8 @@ struct Value {
 
   Expr tensor;
   std::optional<Exprs> sequence;
-  const ElementType* stored_type = nullptr;  ///< For a constant, its type in the file.
+  const ElementType* stored_type = nullptr;     ///< For a constant, its type in the file.
+  std::shared_ptr<const BlockedMatrix> blocks;  ///< If the tensor is decoded from one.
 };
 
 using Values = std::vector<Value>;

@@ -32,7 +32,8 @@ void BlockMatMul::Infer(Operands in, OutputTypes out) const {
   RequireType(in[kBias], DType::kFloat32, "the bias");
   const Shape codes = ShapeOfRank(in[kCodes], 3, "the codes");
   RequireShape(in[kScales], {codes[0], codes[1]}, "the scales");
-  RequireShape(in[kZeroPoints], {codes[0], codes[1]}, "the zero points");
+  const bool packed = in[kZeroPoints].dtype == DType::kUint8 && codes[1] != kUnknown;
+  RequireShape(in[kZeroPoints], {codes[0], packed ? CeilDiv(codes[1], 8 / bits) : codes[1]}, "the zero points");
   RequireShape(in[kBias], {codes[0]}, "the bias");
   if (codes[2] == 0 || codes[2] > kMaxTensorBytes) InvalidModel("a block cannot have {} bytes", codes[2]);
 
@@ -47,13 +48,23 @@ void BlockMatMul::Infer(Operands in, OutputTypes out) const {
   SetOutput(out, 0, DType::kFloat32, shape);
 }
 
+std::vector<float> BlockMatMul::ZeroPoints(const TensorView& operand, const Shape& codes) const {
+  if (operand && operand.dtype != DType::kUint8) return ToFloats(operand);
+  std::vector<float> zero_points(codes[0] * codes[1], static_cast<float>(middle_code()));
+  for (int64_t index = 0; operand && index < std::ssize(zero_points); ++index) {
+    const uint8_t* row = operand.as<uint8_t>() + index / codes[1] * operand.shape[1];
+    zero_points[index] = static_cast<float>(CodeAt(row, index % codes[1]));
+  }
+  return zero_points;
+}
+
 void BlockMatMul::Evaluate(Operands in, Operands out) const {
   const Shape& codes = in[kCodes].shape;
   const int64_t block = BlockLength(codes);
   const int64_t depth = in[kA].shape.back();
   const int64_t rows = out[0].shape.elements() / codes[0];
   const ReadAs<double> scales(in[kScales]);
-  const ReadAs<double> zero_points(in[kZeroPoints]);
+  const std::vector<float> zero_points = ZeroPoints(in[kZeroPoints], codes);
   const ReadAs<double> bias(in[kBias]);
 
   std::vector<double> a(in[kA].as<float>(), in[kA].as<float>() + rows * depth);
@@ -67,7 +78,7 @@ void BlockMatMul::Evaluate(Operands in, Operands out) const {
     for (int64_t part = 0; part < codes[1]; ++part) {
       const int64_t index = column * codes[1] + part;
       const uint8_t* bytes = in[kCodes].as<uint8_t>() + index * codes[2];
-      const double zero_point = in[kZeroPoints] ? zero_points[index] : middle_code();
+      const double zero_point = zero_points[index];
       for (int64_t i = 0; i < block; ++i) weights[part * block + i] = (CodeAt(bytes, i) - zero_point) * scales[index];
     }
     for (int64_t row = 0; row < rows; ++row) {

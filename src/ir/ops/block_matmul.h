@@ -4,12 +4,12 @@
 
 namespace triga {
 
-/// (a [..., K], codes [N, blocks, bytes], scales [N, blocks], zero_points [N, blocks]?, bias [N]?) -> a w' + bias, as
+/// (a [..., K], codes [N, blocks, bytes], scales [N, blocks], zero_points?, bias [N]?) -> a w' + bias, as
 /// [..., N], where w[n, k] = (code - zero point) * scale, with those of the block in which k lies.
 ///
 /// The codes are unsigned, of `bits` bits, and packed into uint8 with the first in the lowest bits. The last block may
-/// reach past K. A zero point is of any numeric type, and 2^(bits - 1) if omitted. The scales are float32 or float16;
-/// `a`, the bias and the result are float32.
+/// reach past K. Zero points are [N, blocks], except that each row of uint8 ones is packed as a block of codes is; if
+/// omitted they are 2^(bits - 1). The scales are float32 or float16; `a`, the bias and the result are float32.
 struct BlockMatMul {
   static constexpr OpTraits kTraits{
       .name = "BlockMatMul", .required_inputs = 3, .most_inputs = 5, .reads = Reads::kStorage};
@@ -29,8 +29,10 @@ struct BlockMatMul {
   int middle_code() const { return 1 << (bits - 1); }
   /// Code `index` of those that start at `bytes`.
   int CodeAt(const uint8_t* bytes, int64_t index) const {
-    return bytes[index * bits / 8] >> index * bits % 8 & ((1 << bits) - 1);
+    return bytes[index * bits >> 3] >> (index * bits & 7) & ((1 << bits) - 1);
   }
+  /// One for each block of `codes`, from an operand that may be omitted.
+  std::vector<float> ZeroPoints(const TensorView& operand, const Shape& codes) const;
 
   int64_t bits = 4;  ///< 2, 4 or 8.
   /// Whether each block of `a` is first rounded to whole steps of its largest magnitude / kInputSteps, ties to even.

@@ -3,7 +3,7 @@
 #include "drivers/cpu/kernels/vector.h"
 
 // The multiply-add step of the 8-bit product: the only vector code that is written for each instruction set.
-// Each is exact. x86's vpmaddubsw would be faster on AVX2, but it saturates at 16 bits, so it is not used.
+// Each is exact. x86's vpmaddubsw would be faster on AVX2, but it saturates at 16 bits, so only 4-bit weights use it.
 //
 // Dot::Add adds to each lane the products of Dot::kGroup inputs, from Spread, with that lane's weights, from Weights.
 namespace triga::cpu::TRIGA_ISA {
@@ -152,5 +152,43 @@ struct Dot {
 };
 
 #endif
+
+/// Dot for signed inputs and the codes of block-quantized weights. Codes of 4 bits are from 0 to 15, and those of 8 are
+/// signed unless it has kUnsignedWeights.
+template <int kBits>
+struct CodeDot : Dot {};
+
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__) || defined(TRIGA_MODEL_OF_AVX_VNNI)
+
+template <int kBits>
+  requires(kBits <= 8)
+struct CodeDot<kBits> : FourByteDot<int8_t> {
+  static constexpr bool kUnsignedWeights = true;
+  static TRIGA_INLINE Int32s Add(Int32s sums, Int32s signed_bytes, Int32s codes) {
+    return Dot::Add(sums, codes, signed_bytes);
+  }
+};
+
+#elif HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+
+template <>
+struct CodeDot<4> : FourByteDot<int8_t> {
+  static TRIGA_INLINE Int32s Add(Int32s sums, Int32s inputs, Int32s codes) {
+#if HWY_TARGET == HWY_AVX3
+    const Int32s pairs{_mm512_maddubs_epi16(codes.raw, inputs.raw)};
+#else
+    const Int32s pairs{_mm256_maddubs_epi16(codes.raw, inputs.raw)};
+#endif
+    return Dot::Add(sums, pairs, hn::BitCast(kInts, hn::Set(Dot::kWords, 1)));
+  }
+};
+
+#endif
+
+/// Goes before the first AddDepths, and after the last.
+template <class Instruction, int kRows, int kWide>
+TRIGA_INLINE void SwapOrderIfPaired(Int32s (&sums)[kRows][kWide]) {
+  if constexpr (requires { Instruction::kPairsRows; }) Instruction::SwapOrder(sums);
+}
 
 }  // namespace triga::cpu::TRIGA_ISA

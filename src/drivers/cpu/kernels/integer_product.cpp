@@ -39,7 +39,6 @@ struct IntegerArithmetic {
   using Epilogue = IntegerEpilogue;
 
   static constexpr int kVectors = kRegisters / 8;
-  static constexpr bool kPairsRows = requires { Instruction::kPairsRows; };
 
   static constexpr int MostRows(int vectors) {
     if (kStrideOf<Instruction> > Instruction::kGroup) return MostRowsByLane(vectors);
@@ -51,12 +50,12 @@ struct IntegerArithmetic {
     ForTile(sums, place, [&](Int32s& sum, int64_t, int64_t column, int64_t) TRIGA_INLINE_LAMBDA {
       sum = hn::LoadU(kInts, epilogue.corrections + column);
     });
-    if constexpr (kPairsRows) Instruction::SwapOrder(sums);
+    SwapOrderIfPaired<Instruction>(sums);
   }
 
   template <int kRows, int kWide>
   static TRIGA_INLINE void Finish(Int32s (&sums)[kRows][kWide], const IntegerEpilogue& epilogue, TilePlace place) {
-    if constexpr (kPairsRows) Instruction::SwapOrder(sums);
+    SwapOrderIfPaired<Instruction>(sums);
     const bool bytes = epilogue.encoding.dtype == DType::kInt8 || epilogue.encoding.dtype == DType::kUint8;
     if (!bytes || epilogue.row_sums) {
       constexpr int64_t kWidth = kWide * kLanes;
@@ -89,6 +88,7 @@ void AddIntegerProduct(Kernels& kernels) {
                      .group = Dot::kGroup,
                      .panel_vectors = Arithmetic::kVectors,
                      .multiply = MultiplyPanel<Arithmetic>};
+  AddBlockProduct(kernels);
   AddQuadDepthwise(kernels);
 }
 

@@ -194,17 +194,13 @@ struct BlendCall {
   Encoding to;  ///< Each is float32, int8 or uint8.
 };
 
-/// out = softmax(in * scale + mask) over `length` elements, `step` apart, for each of `step` neighbouring columns.
-/// A scale or mask needs a step of 1.
+/// out = softmax(in) over `length` elements, `step` apart, for each of `step` neighbouring columns.
 struct SoftmaxCall {
   const float* in = nullptr;
   float* out = nullptr;
   int64_t length = 0;
   int64_t step = 1;
   bool log = false;
-  float scale = 1;
-  const float* mask = nullptr;
-  bool zero_if_all_masked = false;
 };
 
 /// Normalises as SoftmaxCall is laid out. Scale and bias go along whatever is contiguous: the length, or the columns.
@@ -229,6 +225,9 @@ struct CellCall {
   Bounds cell_bounds;  ///< Of an LSTM's cell.
 };
 
+struct AttentionKernels;
+struct BlockKernel;
+
 using UnaryKernel = void(const Function&, Rows<const float> in, Rows<float> out, Extent);
 using BinaryKernel = void(Operand a, Operand b, Rows<float> out, Extent);
 
@@ -241,6 +240,9 @@ struct Kernels {
   void (*multiply)(const PanelProduct&, const FloatEpilogue&) = nullptr;
   HalfProductKernel half;
   IntegerProductKernel integer;
+  const BlockKernel* nibble_blocks = nullptr;  ///< For codes of up to 4 bits.
+  const BlockKernel* byte_blocks = nullptr;
+  const AttentionKernels* attention = nullptr;
   void (*depthwise)(const DepthwiseRow&) = nullptr;
   QuadDepthwiseKernel quad_depthwise;
   WinogradKernel winograd[2];

@@ -11,7 +11,7 @@ struct AlongLanes {
     ForVectors(length, body);
   }
   static TRIGA_INLINE Floats Used(Floats values, int64_t lanes, float otherwise) {
-    return lanes == kLanes ? values : hn::IfThenElse(hn::FirstN(kFloats, lanes), values, Splat(otherwise));
+    return FirstLanes(values, lanes, otherwise);
   }
   static TRIGA_INLINE Floats Sum(Floats parts) { return hn::SumOfLanes(kFloats, parts); }
   static TRIGA_INLINE Floats Largest(Floats parts) { return hn::MaxOfLanes(kFloats, parts); }
@@ -68,23 +68,19 @@ void Softmax(const SoftmaxCall& arguments) {
   ForLines(call.length, call.step, [&](const auto line) TRIGA_INLINE_LAMBDA {
     Floats largest = Splat(-kInfinity);
     line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
-      Floats score = Read(call.in + index, lanes) * Splat(call.scale);
-      if (call.mask) score += Read(call.mask + index, lanes);
-      Write(score, call.out + index, lanes);
-      largest = hn::Max(largest, line.Used(score, lanes, -kInfinity));
+      largest = hn::Max(largest, line.Used(Read(call.in + index, lanes), lanes, -kInfinity));
     });
     largest = line.Largest(largest);
-    if (call.zero_if_all_masked) largest = AtLeast(Splat(hwy::LowestValue<float>()), largest);
 
     Floats sum = hn::Zero(kFloats);
     line.ForEach([&](int64_t index, int64_t lanes) TRIGA_INLINE_LAMBDA {
-      const Floats shifted = Read(call.out + index, lanes) - largest;
+      const Floats shifted = Read(call.in + index, lanes) - largest;
       if (call.log) return Write(shifted, call.out + index, lanes);
       const Floats power = ExpOfNegative(shifted);
       Write(power, call.out + index, lanes);
       sum += line.Used(power, lanes, 0);
     });
-    sum = AtLeast(Splat(1), line.Sum(sum));  // The largest element adds 1, unless all are masked.
+    sum = line.Sum(sum);
 
     const Floats factor = call.log ? Splat(1) : Splat(1) / sum;
     const Floats offset = call.log ? LogOfTotal(line, call.out) : hn::Zero(kFloats);

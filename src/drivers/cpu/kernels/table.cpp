@@ -11,6 +11,7 @@ void AddAll(Kernels& kernels) {
   AddConversions(kernels);
   AddPooling(kernels);
   AddNormalization(kernels);
+  AddAttention(kernels);
   AddCells(kernels);
 }
 

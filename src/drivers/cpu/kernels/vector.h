@@ -34,6 +34,8 @@ inline constexpr float kInfinity = __builtin_inff();
 void AddProduct(Kernels& kernels);
 void AddIntegerProduct(Kernels& kernels);
 void AddHalfProduct(Kernels& kernels);
+void AddBlockProduct(Kernels& kernels);
+void AddAttention(Kernels& kernels);
 void AddDepthwise(Kernels& kernels);
 void AddQuadDepthwise(Kernels& kernels);
 void AddWinograd(Kernels& kernels);
@@ -44,6 +46,11 @@ void AddNormalization(Kernels& kernels);
 void AddCells(Kernels& kernels);
 
 TRIGA_INLINE Floats Splat(float value) { return hn::Set(kFloats, value); }
+
+/// The first `lanes` of `values`, and `otherwise` in the rest.
+TRIGA_INLINE Floats FirstLanes(Floats values, int64_t lanes, float otherwise) {
+  return lanes == kLanes ? values : hn::IfThenElse(hn::FirstN(kFloats, lanes), values, Splat(otherwise));
+}
 
 /// Calls body(start, lanes) for each vector of `count` elements. For whole vectors, `lanes` folds to a constant.
 template <class Body>

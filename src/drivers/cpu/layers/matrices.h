@@ -59,4 +59,19 @@ inline int64_t BroadcastStep(const View& view, int axis, int rank) {
   return own < 0 || view.shape[own] == 1 ? 0 : view.strides[own];
 }
 
+/// A View of [batch, head, rows, columns].
+struct Heads {
+  Heads(TensorId tensor, const View& view)
+      : matrices(tensor, view), batch_step(BroadcastStep(view, 0, 4)), head_step(BroadcastStep(view, 1, 4)) {}
+
+  int64_t Start(int64_t batch, int64_t head) const { return batch * batch_step + head * head_step; }
+  StridedMatrix At(const Frame& frame, int64_t batch, int64_t head, int64_t row = 0) const {
+    return matrices.At(frame, Start(batch, head), row);
+  }
+
+  Matrices matrices;
+  int64_t batch_step;
+  int64_t head_step;
+};
+
 }  // namespace triga::cpu

@@ -1,8 +1,9 @@
-#include "ir/ops/attention.h"
+#include "formats/onnx/operators/attention.h"
 
 #include <cmath>
 
 #include "formats/onnx/operators.h"
+#include "ir/ops/attention.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
@@ -12,24 +13,11 @@ namespace {
 
 using enum FunctionKind;
 
-/// [B, S, heads * D] as [B, S, heads, D].
-Expr SplitHeads(Expr x, int64_t heads) {
-  RequireRank(x, 3, "an input");
-  return x.Reshaped({x.Lengths(0, 2), heads, x.Length(2) / static_cast<double>(heads)});
-}
-
-Expr MergeHeads(Expr x) { return x.Reshaped({x.Lengths(0, 2), x.Length(2) * x.Length(3)}); }
-
-/// Swaps [B, S, heads, D] and [B, heads, S, D].
-Expr SwapHeadsAndSequence(Expr x) { return x.Transposed({0, 2, 1, 3}); }
-
 /// x with each head along `axis` repeated, so that there are `heads` of them.
 Expr RepeatHeads(Expr x, int64_t axis, Expr heads) {
   const Expr repeats = heads / x.Length(axis);
   return KnownNumber(repeats) == 1 ? x : x.Gathered(axis, Iota(heads) / repeats);
 }
-
-Expr InverseRoot(Expr length) { return length.As(DType::kFloat32).Map(kRsqrt); }
 
 enum AttentionInput : uint8_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyCounts };
 
@@ -92,16 +80,13 @@ Values ImportAttention(const Call& call) {
   const Expr bias = ScoreBias(call, q, k);
   const Expr scale = call.Has("scale") ? q.Scalar(call.Float("scale", 1)) : InverseRoot(q.Length(3));
 
-  Expr y;
+  const Expr y = Attend(call, {q, k, v}, bias, scale);
   Expr reported;
-  if (scale.constant() && !call.Wants(3) && call.Float("softcap", 0) <= 0) {
-    y = Apply(Attention{static_cast<float>(*KnownNumber(scale))}, {q, k, v.As(q.dtype()), bias});
-  } else {
+  if (call.Wants(3)) {
     const Exprs stages = ScoreStages(call, q * scale.As(q.dtype()), k, bias);
     const int64_t stage = call.Int("qk_matmul_output_mode", 0);
     if (stage < 0 || stage >= std::ssize(stages)) InvalidModel("there is no qk_matmul_output_mode {}", stage);
     reported = stages[stage];
-    y = Apply(MatMul{}, {stages.back(), RepeatHeads(v, 1, q.Length(1)).As(q.dtype())});
   }
   return {packed ? MergeHeads(SwapHeadsAndSequence(y)) : y, k, v, reported};
 }
@@ -112,20 +97,10 @@ Expr RotaryEmbedding(const Call& call) {
   const auto table = [&](size_t input) {
     return (call.Optional(3) ? call[input].Gathered(0, call[3]) : call[input]).Unsqueezed(packed ? 2 : 1);
   };
-  const Expr cos = table(1);
-  const Expr sin = table(2);
-  const bool partial = call.Int("rotary_embedding_dim", 0) != 0;
-  const Expr width = partial ? call.Vector(call.Count("rotary_embedding_dim")) : x.Length(3);
-  const bool interleaved = call.Flag("interleaved");
-  const Expr real = interleaved ? x.Sliced(3, 0, width, 2) : x.Sliced(3, 0, width / 2);
-  const Expr imaginary = interleaved ? x.Sliced(3, 1, width, 2) : x.Sliced(3, width / 2, width);
-  const Expr first = cos * real - sin * imaginary;
-  const Expr second = sin * real + cos * imaginary;
-  Exprs parts = {first, second};
-  if (interleaved)
-    parts = {Concatenate({first.Unsqueezed(4), second.Unsqueezed(4)}, 4).Reshaped({x.Lengths(0, 3), width})};
-  if (partial) parts.push_back(x.Sliced(3, width, kToEnd));
-  return packed ? MergeHeads(Concatenate(parts, 3)) : Concatenate(parts, 3);
+  const Expr width =
+      call.Int("rotary_embedding_dim", 0) != 0 ? call.Vector(call.Count("rotary_embedding_dim")) : Expr();
+  const Expr y = Rotation{table(1), table(2), width, call.Flag("interleaved")}(x);
+  return packed ? MergeHeads(y) : y;
 }
 
 /// A scan over the tokens, with a state of [B, heads, key width, value width].
@@ -169,9 +144,44 @@ constexpr Operator kAttentionOperators[] = {
     {"Attention", ImportAttention, Precision::kFloat32},
     {"LinearAttention", LinearAttention},
     {"RotaryEmbedding", RotaryEmbedding, Precision::kFloat32},
+    {"com.microsoft::GroupQueryAttention", GroupQueryAttention, Precision::kFloat32,
+     "No attention sinks, quantized or sliding cache, query_seqlens or output of the scores"},
+    {"com.microsoft::RotaryEmbedding", RotaryEmbeddingByPositions, Precision::kFloat32, "No packed batches"},
 };
 
 }  // namespace
+
+Expr SplitHeads(Expr x, int64_t heads) {
+  RequireRank(x, 3, "an input");
+  return x.Reshaped({x.Lengths(0, 2), heads, x.Length(2) / static_cast<double>(heads)});
+}
+
+Expr MergeHeads(Expr x) { return x.Reshaped({x.Lengths(0, 2), x.Length(2) * x.Length(3)}); }
+
+Expr Attend(const Call& call, const Exprs& queries_keys_values, Expr bias, Expr scale) {
+  const Expr q = queries_keys_values[0];
+  const Expr k = queries_keys_values[1];
+  const Expr v = queries_keys_values[2].As(q.dtype());
+  if (scale.constant() && call.Float("softcap", 0) <= 0) {
+    return Apply(Attention{static_cast<float>(*KnownNumber(scale))}, {q, k, v, bias});
+  }
+  const Expr shares = ScoreStages(call, q * scale.As(q.dtype()), k, bias).back();
+  return Apply(MatMul{}, {shares, RepeatHeads(v, 1, q.Length(1))});
+}
+
+Expr Rotation::operator()(Expr x) const {
+  const Expr turning = width ? width : x.Length(3);
+  const Expr real = interleaved ? x.Sliced(3, 0, turning, 2) : x.Sliced(3, 0, turning / 2);
+  const Expr imaginary = interleaved ? x.Sliced(3, 1, turning, 2) : x.Sliced(3, turning / 2, turning);
+  const Expr first = cos * real - sin * imaginary;
+  const Expr second = sin * real + cos * imaginary;
+  Exprs parts = {first, second};
+  if (interleaved) {
+    parts = {Concatenate({first.Unsqueezed(4), second.Unsqueezed(4)}, 4).Reshaped({x.Lengths(0, 3), turning})};
+  }
+  if (width && KnownNumber(x.Length(3) - width) != 0) parts.push_back(x.Sliced(3, width, kToEnd));
+  return Concatenate(parts, 3);
+}
 
 Family AttentionOperators() { return {"Attention", kAttentionOperators}; }
 

@@ -1,4 +1,5 @@
 #include "formats/onnx/operators.h"
+#include "formats/onnx/operators/blocks.h"
 #include "formats/onnx/operators/einsum.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/numerical.h"
@@ -15,15 +16,15 @@ Expr Gemm(const Call& call) {
   const MatMul op{call.Flag("transA") && a.shape().rank() != 1, call.Flag("transB")};
   const float alpha = call.Float("alpha", 1);
   const float beta = call.Float("beta", 1);
-  if (!call.Optional(2) || beta == 0) return Scaled(Apply(op, {a, b}), alpha);
+  if (!call.Optional(2) || beta == 0) return Scaled(MultiplyBy(op, a, call.value(1)), alpha);
 
   const Expr c = Scaled(call[2], beta);
   const int64_t columns = b.length(op.transpose_b ? 0 : 1);
   if (alpha == 1 && columns != kUnknown) {
-    if (c.shape() == Shape{columns}) return Apply(op, {a, b, c});
-    if (c.shape() == Shape{1, columns} && a.shape().rank() > 1) return Apply(op, {a, b, c.Squeezed(0)});
+    if (c.shape() == Shape{columns}) return MultiplyBy(op, a, call.value(1), c);
+    if (c.shape() == Shape{1, columns} && a.shape().rank() > 1) return MultiplyBy(op, a, call.value(1), c.Squeezed(0));
   }
-  return Scaled(Apply(op, {a, b}), alpha) + c;
+  return Scaled(MultiplyBy(op, a, call.value(1)), alpha) + c;
 }
 
 Expr MatMulInteger(const Call& call) {
@@ -48,7 +49,7 @@ constexpr Operator kMatrixOperators[] = {
     {"Einsum", [](const Call& call) { return Einsum(call.String("equation", ""), call.Inputs()); }},
     {"Gemm", Gemm},
     {"GroupedMatMul", GroupedMatMul},
-    {"MatMul", [](const Call& call) { return Apply(MatMul{}, {call[0], call[1]}); }},
+    {"MatMul", [](const Call& call) { return MultiplyBy({}, call[0], call.value(1)); }},
     {"MatMulInteger", MatMulInteger},
     {"com.microsoft::FusedMatMul", FusedMatMul, Precision::kAsGiven, "No transposed batch axes"},
 };

@@ -1,5 +1,5 @@
 #include "formats/onnx/operators.h"
-#include "formats/onnx/operators/encoding.h"
+#include "formats/onnx/operators/blocks.h"
 #include "ir/ops/matmul.h"
 
 // An operator on quantized tensors is read as the float one between decoding and encoding, just as a QDQ model spells
@@ -39,11 +39,14 @@ Expr QuantizeLinear(const Call& call) {
   return encoding.Encode(call[0], *type);
 }
 
-Expr DequantizeLinear(const Call& call) {
+Values DequantizeLinear(const Call& call) {
   Encoding encoding = LinearEncoding(call);
-  if (call.Int("output_dtype", 0) == 0) return encoding.Decode(call[0]);
-  encoding.scale = encoding.scale.As(DType::kFloat32);
-  return encoding.Decode(call[0]).As(ExactDTypeOf(call.Int("output_dtype")));
+  const bool converts = call.Int("output_dtype", 0) != 0;
+  const DType type = converts ? ExactDTypeOf(call.Int("output_dtype")) : encoding.scale.dtype();
+  if (converts) encoding.scale = encoding.scale.As(DType::kFloat32);
+  Value reals = encoding.Decode(call[0]).As(type);
+  reals.blocks = FindBlockedMatrix(call.value(0), encoding);
+  return {reals};
 }
 
 Values QuantizeDynamically(Expr x) {
@@ -129,27 +132,6 @@ Expr DynamicQuantizeMatMul(const Call& call) {
   return ScaledIntegerMatMul(call.With({a[0], call[1], a[1], call[2], a[2], call.value(3), call.value(4)}));
 }
 
-/// The codes of `bits` bits in each row of bytes, lowest first.
-Expr Unpacked(Expr bytes, int64_t rows, int64_t bits) {
-  const Expr shifts = (Iota(IntList(8 / bits).In(bytes.builder())) * static_cast<double>(bits)).As(DType::kUint8);
-  const Expr shifted = Combine(BinaryKind::kShiftRight, bytes.Reshaped({rows, -1, 1}), shifts);
-  return (shifted & ((1 << bits) - 1)).Reshaped({rows, -1});
-}
-
-/// (a, packed weights, scales, zero points?, group indices?, bias?)
-Expr MatMulNBits(const Call& call) {
-  const int64_t bits = call.Count("bits", 4);
-  const int64_t columns = call.Count("N");
-  if (8 % bits != 0 || call.Optional(4)) Unsupported("only 2, 4 or 8 bits, in consecutive blocks, are supported");
-  const Expr scales = call[2].Reshaped({columns, -1});
-  Expr zero_points = call.Optional(3) ? call[3] : scales.Filled(scales.Lengths(), 1 << (bits - 1));
-  zero_points =
-      IsFloat(zero_points.dtype()) ? zero_points.Reshaped({columns, -1}) : Unpacked(zero_points, columns, bits);
-  const Expr codes = Unpacked(call[1], columns, bits).Sliced(1, 0, call.Count("K"));
-  const Expr weights = Encoding{scales, zero_points, 1, call.Count("block_size")}.Decode(codes);
-  return Apply(MatMul{.transpose_b = true}, {call[0], weights, call.Optional(5)});
-}
-
 constexpr Operator kQuantizedOperators[] = {
     {"DequantizeLinear", DequantizeLinear},
     {"DynamicQuantizeLinear", [](const Call& call) { return QuantizeDynamically(call[0]); }},
@@ -158,8 +140,10 @@ constexpr Operator kQuantizedOperators[] = {
     {"QuantizeLinear", QuantizeLinear},
     {"com.microsoft::DequantizeLinear", DequantizeLinear},
     {"com.microsoft::DynamicQuantizeMatMul", DynamicQuantizeMatMul},
+    {"com.microsoft::GatherBlockQuantized", GatherBlockQuantized, Precision::kAsGiven,
+     "Not along the axis of the blocks. An index out of range is an error"},
     {"com.microsoft::MatMulIntegerToFloat", ScaledIntegerMatMul},
-    {"com.microsoft::MatMulNBits", MatMulNBits, Precision::kAsGiven, "The weights are expanded to floats; no g_idx"},
+    {"com.microsoft::MatMulNBits", MatMulNBits, Precision::kFloat32, "2, 4 or 8 bits; no g_idx"},
     {"com.microsoft::QGemm", QGemm},
     {"com.microsoft::QLinearAdd", QLinearBinary<BinaryKind::kAdd>},
     {"com.microsoft::QLinearAveragePool", QLinearUnary},

@@ -26,8 +26,8 @@ void Emitter::EmitNodes() {
     computes_in_float32_ =
         node.op.traits().reads == Reads::kValues && RealType(graph_[node.outputs[0]]) == DType::kFloat32;
     try {
-      const bool emitted = EmitLayer(*this, node) || EmitArithmetic(*this, node) || EmitMovement(*this, node) ||
-                           EmitControlFlow(*this, node);
+      const bool emitted = EmitLayer(*this, node) || EmitDecoderPart(*this, node) || EmitArithmetic(*this, node) ||
+                           EmitMovement(*this, node) || EmitControlFlow(*this, node);
       if (!emitted) Unsupported("{} cannot be written as ONNX", node.op.name());
     } catch (const Error& error) {
       throw error.At(ToString(node));

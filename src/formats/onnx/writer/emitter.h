@@ -83,6 +83,7 @@ inline DType RealType(const Tensor& tensor) { return tensor.quantization ? DType
 // Each of these emits `node` and returns true if its operator is one of theirs.
 bool EmitArithmetic(Emitter& emitter, const Node& node);
 bool EmitControlFlow(Emitter& emitter, const Node& node);
+bool EmitDecoderPart(Emitter& emitter, const Node& node);
 bool EmitLayer(Emitter& emitter, const Node& node);
 bool EmitMovement(Emitter& emitter, const Node& node);
 
