@@ -36,6 +36,12 @@ Tolerance ToleranceFor(const TensorView& expected, const ReadAs<double>& values,
   return fp16 || expected.dtype == DType::kFloat16 ? Tolerance{5e-3 * largest, 1e-2} : Tolerance{5e-5 * largest, 2e-4};
 }
 
+/// A device that computes in fp16 cannot tell other inputs apart, so it is judged on those that it can hold.
+void RoundToHalves(const TensorView& input) {
+  if (input.dtype != DType::kFloat32) return;
+  for (float& value : input.span<float>()) value = static_cast<float>(Half(value));
+}
+
 }  // namespace
 
 Trial::Trial(const Case& tried, const Driver& driver, const PreparedRegion& prepared, const TrialOptions& options)
@@ -43,6 +49,7 @@ Trial::Trial(const Case& tried, const Driver& driver, const PreparedRegion& prep
   std::vector<TensorView> views;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     TensorView input = inputs_[i].view();
+    if (options.fp16) RoundToHalves(input);
     input.quantization = region_[region_.inputs[i]].quantization.get();
     views.push_back(placed_.emplace_back(Place(driver, input)).view);
     CopyElements(input, views.back());

@@ -1,5 +1,6 @@
 #include "drivers/provider/stack.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/error.h"
@@ -21,7 +22,9 @@ thread_local std::string logged_failure;
 
 void KeepFailure(void*, ort::Severity severity, const char*, const char*, const char*, const char* message) {
   const bool is_failure = severity >= ort::Severity::kError || LowerCase(message).find("fail") != std::string::npos;
-  if (is_failure && logged_failure.empty()) logged_failure = Trim(message);
+  if (!is_failure || !logged_failure.empty()) return;
+  logged_failure = Trim(message);
+  std::ranges::replace(logged_failure, '\n', ' ');
 }
 
 /// ONNX Runtime has no code for this.
@@ -114,6 +117,8 @@ ort::Owned<ort::SessionOptions> Stack::SessionOptionsFor(const Options& options)
   const ort::Api& api = runtime_->api;
   auto session = api.Make(ort::kReleaseSessionOptions, ort::kCreateSessionOptions);
   api.Call(ort::kAddSessionConfigEntry, session.get(), "session.disable_cpu_ep_fallback", "1");
+  // That rewrite would replace two of Triga's encodings with one of its own.
+  api.Call(ort::kAddSessionConfigEntry, session.get(), "session.disable_double_qdq_remover", "1");
   api.Call(ort::kSetSessionGraphOptimizationLevel, session.get(), ort::Optimization::kBasic);
   api.Call(ort::kSetIntraOpNumThreads, session.get(), 1);
   Options expanded = options;

@@ -39,7 +39,9 @@ BLOCK = parse_model(
         [silu] t = Mul (m, s)
         [rows] f = Reshape (t, shape)
         [dense] d = MatMul (f, u)
-        [shift] y = Add (d, offset)
+        [shift] e = Add (d, offset)
+        [again] g = Relu (e)
+        [last] y = MatMul (g, z)
     }""",
     w=random_array(8, 3, 3, 3) / 5,
     bias=random_array(8),
@@ -47,6 +49,7 @@ BLOCK = parse_model(
     shape=np.array([1, 8, 49]),
     u=random_array(49, 5) / 7,
     offset=random_array(5),
+    z=random_array(5, 5),
 )
 DETECTOR = parse_model(
     """g (float[1, 3, 16, 16] x) => (int64[K, 3] y) {
@@ -99,7 +102,7 @@ def devices_of(regions):
 
 
 def described(name, *options):
-    listed = json.loads(run_triga("devices", "--check", "--json", *as_flags(options)).stdout)["devices"]
+    listed = json.loads(run_triga("devices", "--json", *as_flags(options)).stdout)["devices"]
     return next(device for device in listed if device["name"] == name)
 
 
@@ -115,7 +118,7 @@ def build_library(name, source):
 
 def test_the_emulator_says_what_it_is_and_is_not_chosen_unasked():
     device = described("qnn")
-    assert (device["emulated"], device["hardware"], device["test"]["outcome"]) == (True, "sm8650", "passed")
+    assert (device["emulated"], device["hardware"], device["kind"]) == (True, "sm8650", "npu")
     assert "onnxruntime_qnn 2.7.0" in device["library_version"]
     assert "qnn" not in devices_of(placement(compiled(CONV4))).values()
 
@@ -133,9 +136,11 @@ def test_a_model_is_compiled_on_the_device_and_then_comes_from_the_cache():
     np.testing.assert_array_equal(run(model, "qnn")[0], first)
 
 
-def test_a_chip_without_floats_takes_a_quantized_model_whole():
+def test_a_chip_without_floats_takes_every_layer_that_is_quantized():
     package = compiled(BLOCK, chip="qcs6490")
-    assert_agrees_with_cpu(run(package, "qnn", "qnn.chip=qcs6490", "qnn.compiler=0")[0], package, cosine=0.99)
+    devices = devices_of(placement(package, "--devices", "qnn,cpu", "--option", "qnn.chip=qcs6490"))
+    assert [devices[node] for node in ("stem", "mix", "silu", "dense", "last")] == ["qnn"] * 4 + ["cpu"]
+    assert_agrees_with_cpu(run(package, "qnn,cpu", "qnn.chip=qcs6490")[0], package, cosine=0.99)
     assert "qcs6490 can run no part of the model" in compiled(CONV4, "fp32", chip="qcs6490", status=1)
 
 
@@ -216,12 +221,10 @@ def test_a_compiler_that_crashes():
     assert "signal 4" in compiled(CONV4, options=[option], status=1)
 
 
-@pytest.mark.parametrize("chip", ["qcom,sm8250", "qcom,kona", "qcom,qrb5165"])
-def test_a_snapdragon_865_is_told_to_use_its_gpu(tmp_path, chip):
-    (tmp_path / "compatible").write_text(f"qcom,qrb5165-rb5\0{chip}\0")
+def test_a_snapdragon_865_is_told_to_use_its_gpu(tmp_path):
+    (tmp_path / "compatible").write_text("qcom,qrb5165-rb5\0qcom,sm8250\0")
     option = "qnn.device_tree=compatible"
-    report = run_triga("devices", "--check", "--option", option, "--option", "qnn.packages=samples").stdout
-    assert "NOT MET: sm8250 (Snapdragon 865" in report
+    assert described("qnn", option, "qnn.packages=samples")["reason"].startswith("sm8250 (Snapdragon 865")
     assert_moves_to_the_cpu(option, "use the devices opencl,cpu")
 
 

@@ -1,50 +1,87 @@
 #include "drivers/provider/compiler/integer_forms.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "ir/builder.h"
 #include "ir/elements.h"
+#include "ir/ops/conversion.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/normalization.h"
 #include "ir/ops/reshaping.h"
 
 namespace triga::provider {
 namespace {
 
-/// Removes a Clamp that the node ends with and returns it; otherwise returns the identity.
+/// Removes the activation that the node ends with, and returns it.
 template <class... Operators>
-Function TakeClamp(Op& op) {
-  Function clamp;
+Function TakeActivation(Op& op) {
+  Function activation;
   const auto take = [&]<class T>(const T* with) {
-    if (with == nullptr || with->activation.kind != FunctionKind::kClamp) return false;
+    if (with == nullptr) return false;
     T without = *with;
-    clamp = std::exchange(without.activation, {});
+    activation = std::exchange(without.activation, {});
     op = without;
     return true;
   };
   (take(op.As<Operators>()) || ...);
-  return clamp;
+  return activation;
+}
+
+/// The integer that the tensor would store for a real number.
+double CodeOf(const Tensor& tensor, double real) {
+  const auto [lowest, highest] = RangeOf(tensor.dtype);
+  const double code = std::round(real / tensor.quantization->scales[0]) + tensor.quantization->zero_points[0];
+  return std::clamp<double>(code, lowest, highest);
 }
 
 /// Whether saturating to the tensor's encoding already does what the clamp does.
 bool Implies(const Tensor& tensor, const Function& clamp) {
   const auto [lowest, highest] = RangeOf(tensor.dtype);
-  const auto stored = [&](double real) {
-    return real / tensor.quantization->scales[0] + tensor.quantization->zero_points[0];
-  };
-  return stored(clamp.alpha) < lowest + 0.5 && stored(clamp.beta) > highest - 0.5;
+  return CodeOf(tensor, clamp.alpha) == lowest && CodeOf(tensor, clamp.beta) == highest;
 }
 
-TensorId AddTwin(Graph& graph, TensorId id) { return graph.AddTensor(graph[id]); }
+/// An encoding for the argument of `function`, which no calibration has seen. It spans just the arguments that matter:
+/// beyond them, what `result` stores no longer changes.
+Quantization EncodingBefore(const Function& function, const Tensor& result) {
+  const auto reach = [&](double far) {
+    constexpr double kShrink = 0.98;
+    const double settled = CodeOf(result, function(far));
+    while (std::abs(far) > 1e-6 && CodeOf(result, function(far * kShrink)) == settled) far *= kShrink;
+    return far;
+  };
+  const auto [lowest, highest] = RangeOf(result.dtype);
+  const double low = reach(-1e6);
+  const double scale = (reach(1e6) - low) / static_cast<double>(highest - lowest);
+  return {{static_cast<float>(scale)}, {static_cast<int32_t>(lowest - std::lround(low / scale))}};
+}
 
-/// x * Sigmoid(x), with the gate in the encoding that vendors prescribe for it.
+/// A tensor of the same type and shape, in another encoding.
+TensorId AddTwin(Graph& graph, TensorId id, Quantization encoding) {
+  Tensor twin = graph[id];
+  twin.quantization = std::make_shared<const Quantization>(std::move(encoding));
+  return graph.AddTensor(std::move(twin));
+}
+
+/// The encoding that vendors prescribe for values from 0 to 1. Some write it whatever the tensor's own is.
+Quantization UnitEncoding(DType dtype) {
+  const auto [lowest, highest] = RangeOf(dtype);
+  return {{1 / static_cast<float>(highest - lowest + 1)}, {static_cast<int32_t>(lowest)}};
+}
+
 void AppendSilu(Builder& builder, const Node& node) {
-  const TensorId gate = AddTwin(builder.graph(), node.outputs[0]);
-  const auto [lowest, highest] = RangeOf(builder[gate].dtype);
-  builder.graph()[gate].quantization = std::make_shared<const Quantization>(
-      Quantization{{1 / static_cast<float>(highest - lowest + 1)}, {static_cast<int32_t>(lowest)}});
+  const TensorId gate = AddTwin(builder.graph(), node.outputs[0], UnitEncoding(builder[node.outputs[0]].dtype));
   builder.Append({Unary{{FunctionKind::kSigmoid}}, node.inputs, {gate}});
   builder.Append({Binary{BinaryKind::kMul}, {node.inputs[0], gate}, node.outputs});
+}
+
+void AppendSoftmax(Builder& builder, const Node& node) {
+  const TensorId shares = AddTwin(builder.graph(), node.outputs[0], UnitEncoding(builder[node.outputs[0]].dtype));
+  builder.Append({node.op, node.inputs, {shares}});
+  builder.Append({Quantize{}, {shares}, node.outputs});
 }
 
 /// Only ONNX's product of two matrices has a bias.
@@ -53,14 +90,19 @@ void AppendFlatProduct(Builder& builder, Node node) {
   const Shape shape = builder[result].shape;
   const TensorId rows = builder.Vector({-1, builder[node.inputs[0]].shape.back()});
   node.inputs[0] = builder.Add(Reshape{}, {node.inputs[0], rows});
-  const TensorId flat = node.outputs[0] = AddTwin(builder.graph(), result);
+  const TensorId flat = node.outputs[0] = AddTwin(builder.graph(), result, *builder[result].quantization);
   builder.Append(std::move(node));
   builder.Append({Reshape{}, {flat, builder.Vector(Ints(shape.begin(), shape.end()))}, {result}});
 }
 
-void AppendWithoutClamp(Builder& builder, Node node) {
+/// For a node that ends with no activation.
+void AppendPlain(Builder& builder, Node node) {
   const Unary* unary = node.op.As<Unary>();
   if (unary && unary->function.kind == FunctionKind::kSilu) return AppendSilu(builder, node);
+  const Softmax* softmax = node.op.As<Softmax>();
+  const Tensor& result = builder[node.outputs[0]];
+  if (softmax && !softmax->log && *result.quantization != UnitEncoding(result.dtype))
+    return AppendSoftmax(builder, node);
   const MatMul* product = node.op.As<MatMul>();
   if (product && !product->transpose_a && node.input(2) != kNone && builder[node.inputs[0]].shape.rank() != 2 &&
       builder[node.inputs[1]].shape.rank() == 2) {
@@ -70,13 +112,42 @@ void AppendWithoutClamp(Builder& builder, Node node) {
 }
 
 void AppendQuantized(Builder& builder, Node node) {
-  const TensorId result = node.outputs[0];
-  const Function clamp = TakeClamp<Conv, ConvTranspose, MatMul, Binary>(node.op);
-  if (clamp.identity() || Implies(builder[result], clamp)) return AppendWithoutClamp(builder, std::move(node));
-  // Clamping and rounding commute, so nothing is lost.
-  const TensorId unclamped = node.outputs[0] = AddTwin(builder.graph(), result);
-  AppendWithoutClamp(builder, std::move(node));
-  builder.Append({Unary{clamp}, {unclamped}, {result}});
+  const TensorId id = node.outputs[0];
+  const Tensor result = builder[id];
+  const Function activation = TakeActivation<Conv, ConvTranspose, MatMul, Binary>(node.op);
+  const bool clamps = activation.kind == FunctionKind::kClamp;
+  if (activation.identity() || (clamps && Implies(result, activation))) return AppendPlain(builder, std::move(node));
+  // Clamping and rounding commute, so a clamp needs no other encoding.
+  const TensorId argument = node.outputs[0] =
+      AddTwin(builder.graph(), id, clamps ? *result.quantization : EncodingBefore(activation, result));
+  AppendPlain(builder, std::move(node));
+  AppendPlain(builder, {Unary{activation}, {argument}, {id}});
+}
+
+/// A vendor takes a float node's weights only as floats. Triga's quantizer leaves a model's last layer so.
+void AppendReal(Graph& graph, Node node) {
+  if (node.op.traits().reads == Reads::kValues && graph[node.outputs[0]].dtype == DType::kFloat32) {
+    for (TensorId& id : node.inputs) {
+      if (!graph.IsConstant(id) || (!graph[id].quantization && graph[id].dtype != DType::kFloat16)) continue;
+      const Shape shape = graph[id].shape;
+      id = graph.AddTensor({.shape = shape, .data = Blob(Array::Of(shape, ToFloats(graph[id].view())).Release())});
+    }
+  }
+  graph.nodes.push_back(std::move(node));
+}
+
+/// Gives some outputs one axis, which leaves their bytes as they are. Vendors pass over a conversion that stands alone,
+/// and ONNX Runtime takes the conversions away from a Transpose that nothing follows.
+void FlattenFragileOutputs(Builder& builder) {
+  Graph& graph = builder.graph();
+  const Uses uses(graph);
+  const bool alone = graph.nodes.size() == 1;
+  for (TensorId& id : graph.outputs) {
+    const Op op = graph.nodes[uses.producer(id)].op;
+    if ((op.Is<Transpose>() && graph[id].quantization) || (alone && (op.Is<Quantize>() || op.Is<Cast>()))) {
+      id = builder.Add(Reshape{}, {id, builder.Vector({-1})});
+    }
+  }
 }
 
 }  // namespace
@@ -88,9 +159,10 @@ void SpellForIntegerHardware(Graph& graph) {
     if (encoding != nullptr && !encoding->per_axis()) {
       AppendQuantized(builder, std::move(node));
     } else {
-      graph.nodes.push_back(std::move(node));
+      AppendReal(graph, std::move(node));
     }
   }
+  FlattenFragileOutputs(builder);
 }
 
 }  // namespace triga::provider

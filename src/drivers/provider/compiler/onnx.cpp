@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "drivers/provider/compiler/features.h"
 #include "drivers/provider/compiler/integer_forms.h"
 #include "formats/onnx/writer.h"
 #include "ir/op_definition.h"
@@ -114,11 +115,13 @@ std::string RegionAsOnnx(const triga_driver_graph& region) {
 }
 
 std::string NodeAsOnnx(const triga_driver_graph& view, const triga_driver_node& node, const Settings& settings) {
-  if (const std::string reason = settings.Text(fmt::format("avoid.{}", node.op)); !reason.empty())
-    Unsupported("{}", reason);
   Copier copier(view);
   Graph& graph = copier.graph;
   graph.outputs = copier.Copy(node).outputs;
+  for (const std::string_view feature : FeaturesOf(graph, graph.nodes[0])) {
+    const std::string reason = settings.Text(fmt::format("avoid.{}", feature));
+    if (!reason.empty()) Unsupported("{}", reason);
+  }
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
     if (graph[id].constant()) continue;
     if (graph[id].shape.elements() == 0) Unsupported("one of its tensors is empty");

@@ -7,7 +7,7 @@
 // What the vendor's compiler is given. A build without Triga's compiler has none of this.
 namespace triga::provider {
 
-/// The region as an ONNX model, whose ports are the region's own, in their order, as they are stored.
+/// The region as an ONNX model, whose ports hold the bytes of the region's own, in their order.
 std::string RegionAsOnnx(const triga_driver_graph& region);
 
 /// A model of that node alone, with stand-ins for its large constants. Its shapes must be known.

@@ -130,9 +130,16 @@ void EmitScatterND(Emitter& out, const Node& node, const ScatterND& op) {
   out.Define(node.outputs[0], out.Add("ScatterND", operands, {{"reduction", NameOf(op.update, kScatterUpdates)}}));
 }
 
+/// Whether the shapes are those of a channels-last picture that changes its height.
+bool ResizesChannelsLast(const Shape& from, const Shape& to) {
+  return from.rank() == 4 && from.known() && to.known() && from[0] == to[0] && from[1] != to[1] && from[3] == to[3];
+}
+
 void EmitResize(Emitter& out, const Node& node, const Resize& op) {
-  const Order order = out.OrderOf(node.inputs[0]);
   const Shape& result = out.graph()[node.outputs[0]].shape;
+  // Most tools resize only the last two axes.
+  const bool is_picture = ResizesChannelsLast(out.graph()[node.inputs[0]].shape, result);
+  const Order order = is_picture ? Order{0, 3, 1, 2} : out.OrderOf(node.inputs[0]);
   DraftAttributes attributes = {{"mode", NameOf(op.interpolation, kInterpolations)},
                                 {"coordinate_transformation_mode", NameOf(op.coordinates, kCoordinates)},
                                 {"nearest_mode", NameOf(op.rounding, kNearestRoundings)},
