@@ -31,13 +31,14 @@ CONV4 = parse_model(
 )
 # Its activations and its product are several operators in ONNX.
 BLOCK = parse_model(
-    """g (float[1, 3, 16, 16] x) => (float[1, 8, 5] y) {
+    """g (float[1, 3, 16, 16] x) => (float[1, 49, 5] y) {
         [stem] a = Conv <strides = [2, 2]> (x, w, bias)
         [relu] r = Relu (a)
         [mix] m = Conv (r, v)
         [gate] s = Sigmoid (m)
         [silu] t = Mul (m, s)
-        [rows] f = Reshape (t, shape)
+        [turn] n = Transpose <perm = [0, 2, 3, 1]> (t)
+        [rows] f = Reshape (n, shape)
         [dense] d = MatMul (f, u)
         [shift] e = Add (d, offset)
         [again] g = Relu (e)
@@ -46,8 +47,8 @@ BLOCK = parse_model(
     w=random_array(8, 3, 3, 3) / 5,
     bias=random_array(8),
     v=random_array(8, 8, 1, 1) / 3,
-    shape=np.array([1, 8, 49]),
-    u=random_array(49, 5) / 7,
+    shape=np.array([1, 49, 8]),
+    u=random_array(8, 5) / 3,
     offset=random_array(5),
     z=random_array(5, 5),
 )
