@@ -27,12 +27,14 @@ void KeepFailure(void*, ort::Severity severity, const char*, const char*, const 
   std::ranges::replace(logged_failure, '\n', ' ');
 }
 
-/// ONNX Runtime has no code for this.
-bool IsAboutFallback(std::string_view message) { return message.find("fallback to CPU EP") != message.npos; }
+/// ONNX Runtime has no code for a node that a plug-in has left to it, and words that tell a user nothing.
+bool IsAboutRefusal(std::string_view status) {
+  return status.find("fallback to CPU EP") != status.npos || status.find("not selected by that EP") != status.npos;
+}
 
 [[noreturn]] void FailInVendorsWords(const ort::Failure& failure) {
   const std::string_view status = Trim(failure.what());
-  const std::string_view cause = IsAboutFallback(status) ? "the vendor's stack does not take it" : status;
+  const std::string_view cause = IsAboutRefusal(status) ? "the vendor's stack does not take it" : status;
   const bool adds = !logged_failure.empty() && logged_failure.find(status) == status.npos &&
                     status.find(logged_failure) == status.npos;
   Fail(ErrorCode::kDevice, "{}{}", cause, adds ? " (" + logged_failure + ")" : "");

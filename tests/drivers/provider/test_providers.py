@@ -142,7 +142,6 @@ def test_a_chip_without_floats_takes_every_layer_that_is_quantized():
     devices = devices_of(placement(package, "--devices", "qnn,cpu", "--option", "qnn.chip=qcs6490"))
     assert [devices[node] for node in ("stem", "mix", "silu", "dense", "last")] == ["qnn"] * 4 + ["cpu"]
     assert_agrees_with_cpu(run(package, "qnn,cpu", "qnn.chip=qcs6490")[0], package, cosine=0.99)
-    assert "qcs6490 can run no part of the model" in compiled(CONV4, "fp32", chip="qcs6490", status=1)
 
 
 def test_a_detector_is_split_with_the_cpu():

@@ -1,6 +1,7 @@
 #include "drivers/provider/compiler/features.h"
 
-#include "ir/ops/conversion.h"
+#include "ir/attributes.h"
+#include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 
@@ -16,20 +17,26 @@ bool IsUnevenAverage(const Pool& pool, const Shape& input) {
   return false;
 }
 
-bool PadsLastAxisOfFloats(const Graph& graph, const Node& node) {
-  if (!node.op.Is<Pad>() || !IsFloat(graph[node.inputs[0]].dtype) || !graph.IsConstant(node.inputs[1])) return false;
+bool PadsLastAxis(const Graph& graph, const Node& node) {
+  if (!node.op.Is<Pad>() || !graph.IsConstant(node.inputs[1])) return false;
   const Ints pads = ToInts(graph[node.inputs[1]].view());
   return !pads.empty() && (pads[pads.size() / 2 - 1] != 0 || pads.back() != 0);
 }
 
 }  // namespace
 
-std::vector<std::string_view> FeaturesOf(const Graph& graph, const Node& node) {
-  std::vector<std::string_view> features = {node.op.name()};
+std::vector<std::string> FeaturesOf(const Graph& graph, const Node& node) {
+  std::vector<std::string> features = {std::string(node.op.name())};
+  for (const Attribute& attribute : AttributesOf(node.op)) {
+    if (attribute.name == "function") features.push_back(std::get<std::string>(attribute.value));
+  }
   const Pool* pool = node.op.As<Pool>();
   if (pool && IsUnevenAverage(*pool, graph[node.inputs[0]].shape)) features.emplace_back("uneven_average");
-  if (PadsLastAxisOfFloats(graph, node)) features.emplace_back("float_pad_of_last_axis");
-  if (node.op.Is<Cast>() && graph[node.outputs[0]].dtype == DType::kBool) features.emplace_back("cast_to_bool");
+  if (PadsLastAxis(graph, node)) features.emplace_back("pad_of_last_axis");
+  if (node.op.Is<MatMul>() && !graph.IsConstant(node.inputs[1])) features.emplace_back("product_without_weights");
+  for (const std::string& feature : std::vector(features)) {
+    features.push_back(fmt::format("{}.{}", graph[node.outputs[0]].dtype, feature));
+  }
   return features;
 }
 

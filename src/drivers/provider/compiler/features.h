@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "ir/graph.h"
@@ -8,6 +8,6 @@
 namespace triga::provider {
 
 /// The words by which a device's settings can keep a node from its vendor, as docs/providers.md lists them.
-std::vector<std::string_view> FeaturesOf(const Graph& graph, const Node& node);
+std::vector<std::string> FeaturesOf(const Graph& graph, const Node& node);
 
 }  // namespace triga::provider

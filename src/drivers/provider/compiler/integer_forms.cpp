@@ -11,6 +11,7 @@
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
+#include "ir/ops/pool.h"
 #include "ir/ops/reshaping.h"
 
 namespace triga::provider {
@@ -78,10 +79,19 @@ void AppendSilu(Builder& builder, const Node& node) {
   builder.Append({Binary{BinaryKind::kMul}, {node.inputs[0], gate}, node.outputs});
 }
 
-void AppendSoftmax(Builder& builder, const Node& node) {
-  const TensorId shares = AddTwin(builder.graph(), node.outputs[0], UnitEncoding(builder[node.outputs[0]].dtype));
-  builder.Append({node.op, node.inputs, {shares}});
-  builder.Append({Quantize{}, {shares}, node.outputs});
+/// The encoding in which vendors write the node's result whatever its tensor says, or else that of the tensor.
+Quantization PrescribedEncoding(const Node& node, const Tensor& result) {
+  if (const Softmax* softmax = node.op.As<Softmax>(); softmax && !softmax->log) return UnitEncoding(result.dtype);
+  const Unary* unary = node.op.As<Unary>();
+  const FunctionKind kind = unary && result.dtype == DType::kUint16 ? unary->function.kind : FunctionKind::kIdentity;
+  if (kind == FunctionKind::kSigmoid || kind == FunctionKind::kHardSigmoid) return UnitEncoding(result.dtype);
+  return kind == FunctionKind::kTanh ? Quantization{{1.0f / 32768}, {32768}} : *result.quantization;
+}
+
+void AppendAndConvert(Builder& builder, const Node& node, const Quantization& encoding) {
+  const TensorId written = AddTwin(builder.graph(), node.outputs[0], encoding);
+  builder.Append({node.op, node.inputs, {written}});
+  builder.Append({Quantize{}, {written}, node.outputs});
 }
 
 /// Only ONNX's product of two matrices has a bias.
@@ -99,10 +109,8 @@ void AppendFlatProduct(Builder& builder, Node node) {
 void AppendPlain(Builder& builder, Node node) {
   const Unary* unary = node.op.As<Unary>();
   if (unary && unary->function.kind == FunctionKind::kSilu) return AppendSilu(builder, node);
-  const Softmax* softmax = node.op.As<Softmax>();
-  const Tensor& result = builder[node.outputs[0]];
-  if (softmax && !softmax->log && *result.quantization != UnitEncoding(result.dtype))
-    return AppendSoftmax(builder, node);
+  const Quantization prescribed = PrescribedEncoding(node, builder[node.outputs[0]]);
+  if (prescribed != *builder[node.outputs[0]].quantization) return AppendAndConvert(builder, node, prescribed);
   const MatMul* product = node.op.As<MatMul>();
   if (product && !product->transpose_a && node.input(2) != kNone && builder[node.inputs[0]].shape.rank() != 2 &&
       builder[node.inputs[1]].shape.rank() == 2) {
@@ -117,9 +125,10 @@ void AppendQuantized(Builder& builder, Node node) {
   const Function activation = TakeActivation<Conv, ConvTranspose, MatMul, Binary>(node.op);
   const bool clamps = activation.kind == FunctionKind::kClamp;
   if (activation.identity() || (clamps && Implies(result, activation))) return AppendPlain(builder, std::move(node));
-  // Clamping and rounding commute, so a clamp needs no other encoding.
+  // Clamping and rounding commute, so with few bits a clamp is best left in the encoding of its result.
+  const bool shares_encoding = clamps && SizeOf(result.dtype) == 1;
   const TensorId argument = node.outputs[0] =
-      AddTwin(builder.graph(), id, clamps ? *result.quantization : EncodingBefore(activation, result));
+      AddTwin(builder.graph(), id, shares_encoding ? *result.quantization : EncodingBefore(activation, result));
   AppendPlain(builder, std::move(node));
   AppendPlain(builder, {Unary{activation}, {argument}, {id}});
 }
@@ -144,7 +153,9 @@ void FlattenFragileOutputs(Builder& builder) {
   const bool alone = graph.nodes.size() == 1;
   for (TensorId& id : graph.outputs) {
     const Op op = graph.nodes[uses.producer(id)].op;
-    if ((op.Is<Transpose>() && graph[id].quantization) || (alone && (op.Is<Quantize>() || op.Is<Cast>()))) {
+    const bool may_end_transposed = graph[id].shape.rank() > 2 && !op.Is<Conv>() && !op.Is<Pool>();
+    if ((graph[id].quantization && (op.Is<Transpose>() || may_end_transposed)) ||
+        (alone && (op.Is<Quantize>() || op.Is<Cast>()))) {
       id = builder.Add(Reshape{}, {id, builder.Vector({-1})});
     }
   }

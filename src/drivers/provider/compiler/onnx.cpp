@@ -118,7 +118,7 @@ std::string NodeAsOnnx(const triga_driver_graph& view, const triga_driver_node& 
   Copier copier(view);
   Graph& graph = copier.graph;
   graph.outputs = copier.Copy(node).outputs;
-  for (const std::string_view feature : FeaturesOf(graph, graph.nodes[0])) {
+  for (const std::string& feature : FeaturesOf(graph, graph.nodes[0])) {
     const std::string reason = settings.Text(fmt::format("avoid.{}", feature));
     if (!reason.empty()) Unsupported("{}", reason);
   }
