@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import triga
+from rockchip_board import Board, blobs_in
 from support import BUILD, assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the emulator and OpenVINO are for x86-64")
@@ -259,3 +260,12 @@ def test_another_device_needs_only_a_file(tmp_path, monkeypatch):
     (tmp_path / "triga_provider_broken.conf").write_text("vendor = Nobody\nprovider\n")
     assert set(devices_of(placement(save_model(BLOCK, "."))).values()) == {"mine"}
     assert "triga_provider_broken.conf: line 2: it is not KEY = VALUE" in described("broken")["reason"]
+
+
+def test_one_package_serves_the_cpu_a_snapdragon_and_a_rockchip(tmp_path):
+    with Board(tmp_path / "board") as board:
+        package = board.compile(save_model(CONV4, "."), "--target", "sm8650", "--calibration", "samples")
+        options = [f"{key}={value}" for key, value in board.options.items()]
+        assert_agrees_with_cpu(run(package, "rknn,cpu", *options)[0], package)
+        assert set(board.values("run", "blob")) == blobs_in(package) != set()
+    assert_agrees_with_cpu(run(package, "qnn", "qnn.compiler=0")[0], package)
