@@ -1,5 +1,6 @@
 #include "drivers/provider/compiler/features.h"
 
+#include "drivers/provider/compiler/forms.h"
 #include "ir/attributes.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
@@ -32,6 +33,7 @@ std::vector<std::string> FeaturesOf(const Graph& graph, const Node& node) {
   }
   const Pool* pool = node.op.As<Pool>();
   if (pool && IsUnevenAverage(*pool, graph[node.inputs[0]].shape)) features.emplace_back("uneven_average");
+  if (ClampsWithinItsEncoding(graph, node)) features.emplace_back("clamp_within_encoding");
   if (PadsLastAxis(graph, node)) features.emplace_back("pad_of_last_axis");
   if (node.op.Is<MatMul>() && !graph.IsConstant(node.inputs[1])) features.emplace_back("product_without_weights");
   for (const std::string& feature : std::vector(features)) {

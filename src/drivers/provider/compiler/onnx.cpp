@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "drivers/provider/compiler/features.h"
-#include "drivers/provider/compiler/integer_forms.h"
+#include "drivers/provider/compiler/forms.h"
 #include "formats/onnx/writer.h"
 #include "ir/op_definition.h"
 #include "ir/ops/elementwise.h"
@@ -95,7 +95,7 @@ class Copier {
 };
 
 std::string AsOnnx(Graph graph) {
-  SpellForIntegerHardware(graph);
+  RewriteForVendors(graph);
   Model model{std::move(graph)};
   for (size_t index = 0; index < model.graph.inputs.size(); ++index)
     model.inputs.push_back({fmt::format("x{}", index)});

@@ -1,4 +1,4 @@
-#include "drivers/provider/compiler/integer_forms.h"
+#include "drivers/provider/compiler/forms.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,23 +12,25 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/normalization.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/reduction.h"
 #include "ir/ops/reshaping.h"
 
 namespace triga::provider {
 namespace {
 
 /// Removes the activation that the node ends with, and returns it.
-template <class... Operators>
 Function TakeActivation(Op& op) {
   Function activation;
   const auto take = [&]<class T>(const T* with) {
-    if (with == nullptr) return false;
+    if (with == nullptr) return;
     T without = *with;
     activation = std::exchange(without.activation, {});
     op = without;
-    return true;
   };
-  (take(op.As<Operators>()) || ...);
+  take(op.As<Conv>());
+  take(op.As<ConvTranspose>());
+  take(op.As<MatMul>());
+  take(op.As<Binary>());
   return activation;
 }
 
@@ -122,19 +124,28 @@ void AppendPlain(Builder& builder, Node node) {
 void AppendQuantized(Builder& builder, Node node) {
   const TensorId id = node.outputs[0];
   const Tensor result = builder[id];
-  const Function activation = TakeActivation<Conv, ConvTranspose, MatMul, Binary>(node.op);
+  const Function activation = TakeActivation(node.op);
   const bool clamps = activation.kind == FunctionKind::kClamp;
   if (activation.identity() || (clamps && Implies(result, activation))) return AppendPlain(builder, std::move(node));
-  // Clamping and rounding commute, so with few bits a clamp is best left in the encoding of its result.
-  const bool shares_encoding = clamps && SizeOf(result.dtype) == 1;
+  // Clamping and rounding commute, so a clamp needs no other encoding.
   const TensorId argument = node.outputs[0] =
-      AddTwin(builder.graph(), id, shares_encoding ? *result.quantization : EncodingBefore(activation, result));
+      AddTwin(builder.graph(), id, clamps ? *result.quantization : EncodingBefore(activation, result));
   AppendPlain(builder, std::move(node));
   AppendPlain(builder, {Unary{activation}, {argument}, {id}});
 }
 
+/// In fp16, a vendor that scales large scores before it subtracts their maximum loses most of their differences.
+TensorId LessTheirMaximum(Builder& builder, TensorId scores, int64_t axis) {
+  const TensorId maximum = builder.Add(Reduce{ReduceKind::kMax}, {scores, builder.Vector({axis})});
+  return builder.Add(Binary{BinaryKind::kSub}, {scores, maximum});
+}
+
 /// A vendor takes a float node's weights only as floats. Triga's quantizer leaves a model's last layer so.
-void AppendReal(Graph& graph, Node node) {
+void AppendReal(Builder& builder, Node node) {
+  Graph& graph = builder.graph();
+  if (const Softmax* softmax = node.op.As<Softmax>(); softmax && IsFloat(graph[node.inputs[0]].dtype)) {
+    node.inputs[0] = LessTheirMaximum(builder, node.inputs[0], softmax->axis);
+  }
   if (node.op.traits().reads == Reads::kValues && graph[node.outputs[0]].dtype == DType::kFloat32) {
     for (TensorId& id : node.inputs) {
       if (!graph.IsConstant(id) || (!graph[id].quantization && graph[id].dtype != DType::kFloat16)) continue;
@@ -163,14 +174,20 @@ void FlattenFragileOutputs(Builder& builder) {
 
 }  // namespace
 
-void SpellForIntegerHardware(Graph& graph) {
+bool ClampsWithinItsEncoding(const Graph& graph, Node node) {
+  const Function activation = TakeActivation(node.op);
+  const Tensor& result = graph[node.outputs[0]];
+  return activation.kind == FunctionKind::kClamp && result.quantization && !Implies(result, activation);
+}
+
+void RewriteForVendors(Graph& graph) {
   Builder builder(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
     const Quantization* encoding = graph[node.outputs[0]].quantization.get();
     if (encoding != nullptr && !encoding->per_axis()) {
       AppendQuantized(builder, std::move(node));
     } else {
-      AppendReal(graph, std::move(node));
+      AppendReal(builder, std::move(node));
     }
   }
   FlattenFragileOutputs(builder);
