@@ -73,6 +73,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "cache").mkdir()
     (tmp_path / "samples").mkdir()
     np.save("samples/x.npy", PICTURE)
 
