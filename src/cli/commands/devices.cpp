@@ -41,12 +41,14 @@ std::string Remedy(const DeviceInfo& device) {
                      device.name);
 }
 
+std::string HardwareText(const DeviceInfo& device) { return device.hardware + (device.emulated ? ", emulated" : ""); }
+
 std::string CheckText(const DeviceInfo& device, const conform::Finding& test) {
   Table table("ll");
   table.AddRow({"prerequisites", device.available ? "met" : "NOT MET: " + device.reason});
   if (device.available) {
     const auto or_none = [](const std::string& text) { return text.empty() ? "none" : text; };
-    table.AddRow({"hardware", device.hardware + (device.emulated ? ", emulated" : "")});
+    table.AddRow({"hardware", HardwareText(device)});
     table.AddRow({"driver", device.version + (device.isolated ? ", in a process of its own" : "")});
     table.AddRow({"library", or_none(device.library_version)});
     table.AddRow({"core", or_none(device.core_version)});
@@ -73,7 +75,7 @@ class DevicesCommand : public Command {
     Table table("llll");
     for (const DeviceInfo& device : devices) {
       table.AddRow({device.name, LowerCase(ToString(device.kind)), device.available ? "available" : "not available",
-                    device.available ? device.hardware : device.reason});
+                    device.available ? HardwareText(device) : device.reason});
     }
     return {table.Text(), Json::Object({{"devices", Json::List(devices, DeviceJson)}})};
   }
