@@ -20,7 +20,7 @@ from timing import wait_until_threads_sleep
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "examples" / "generate"))
 import triga
-from decoder import Decoder
+from decoder import Decoder, zero_caches
 
 
 class Model(Protocol):
@@ -31,14 +31,13 @@ class Model(Protocol):
 class OnnxRuntimeDecoder:
     """As onnxruntime-genai runs it: each past and its present share one buffer, which is bound once."""
 
-    def __init__(self, path: Path, threads: int, shapes: dict[str, tuple[int, ...]]) -> None:
+    def __init__(self, path: Path, threads: int, caches: dict[str, NDArray[Any]]) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
         self._binding = self._session.io_binding()
-        self._binding.bind_output("logits")
-        self._caches = [onnxruntime.OrtValue.ortvalue_from_numpy(np.zeros(x, np.float32)) for x in shapes.values()]
-        for name, cache in zip(shapes, self._caches, strict=True):
+        self._caches = [onnxruntime.OrtValue.ortvalue_from_numpy(cache) for cache in caches.values()]
+        for name, cache in zip(caches, self._caches, strict=True):
             self._binding.bind_ortvalue_input(name.replace("present", "past_key_values"), cache)
             self._binding.bind_ortvalue_output(name, cache)
         self._vocabulary = self._session.get_outputs()[0].shape[-1]
@@ -94,8 +93,7 @@ def measure(arguments: argparse.Namespace, threads: int) -> list[list[float]]:
     path = arguments.folder / "model.onnx"
     session = triga.Session(path, devices=["cpu"], threads=threads)
     length = arguments.prompt + arguments.tokens
-    shapes = {x.name: (1, int(x.shape[1]), length, int(x.shape[3])) for x in session.outputs if x.name != "logits"}
-    models: list[Model] = [Decoder(session), OnnxRuntimeDecoder(path, threads, shapes)]
+    models: list[Model] = [Decoder(session), OnnxRuntimeDecoder(path, threads, zero_caches(session, length))]
     tokens = np.random.default_rng(0).integers(100, 10000, length).tolist()
     prompt, following = tokens[: arguments.prompt], tokens[arguments.prompt :]
     require_agreement(models, prompt)

@@ -12,16 +12,22 @@ import triga
 MOST_TOKENS_IN_A_RUN = 256
 
 
+def zero_caches(session: triga.Session, tokens: int) -> dict[str, NDArray[Any]]:
+    """Keys and values for one text of that length, by the names of their outputs."""
+    return {
+        info.name: np.zeros((1, int(info.shape[1]), tokens, int(info.shape[3])), info.dtype)
+        for info in session.outputs
+        if info.name.startswith("present.") and info.shape
+    }
+
+
 class Decoder:
     def __init__(self, session: triga.Session) -> None:
         self._session = session
         self._input_names = {info.name for info in session.inputs}
         self._length = 0
-        for present in session.outputs:
-            if present.name.startswith("present."):
-                _, heads, _, width = present.shape
-                nothing = np.zeros((1, int(heads), 0, int(width)), present.dtype)
-                session.bind_state(present.name, present.name.replace("present", "past_key_values"), nothing)
+        for present, nothing in zero_caches(session, 0).items():
+            session.bind_state(present, present.replace("present", "past_key_values"), nothing)
 
     def reset(self) -> None:
         self._session.reset_state()
