@@ -139,3 +139,22 @@ def test_layers_share_what_they_compute_from_lengths():
     Decoder(session)
     kernels = [entry.kernel for entry in session.profile(inputs_for([1, 2], 2))]
     assert (kernels.count("append"), kernels.count("attention"), kernels.count("reference Select")) == (4, 2, 1)
+
+
+def test_a_binding_that_is_made_over_equals_a_new_one():
+    model = parse_model(
+        """g (float[N, 8, H, W] x) => (float[N, 32, A, B] y) {
+            wide = Conv(x, expand)
+            deep = Conv<group = 32, pads = [1, 1, 1, 1]>(wide, depthwise)
+            joined = Concat<axis = 1>(wide, deep)
+            narrow = Conv(joined, project)
+            y = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(narrow)
+        }""",
+        expand=random_array(32, 8, 1, 1),
+        depthwise=random_array(32, 1, 3, 3),
+        project=random_array(32, 64, 1, 1),
+    )
+    session = open_model(model, threads=2)
+    for batch, height, width in np.random.default_rng(0).integers([0, 2, 2], [3, 130, 130], (70, 3)):
+        inputs = {"x": random_array(batch, 8, height, width)}
+        np.testing.assert_array_equal(session.run(inputs)["y"], open_model(model, threads=2).run(inputs)["y"])
