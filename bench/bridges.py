@@ -39,7 +39,7 @@ def through_onnxruntime(folder: Path, name: str, threads: int) -> Trial:
 
 
 def through_litert(model: Path, name: str, threads: int) -> Trial:
-    """The time includes the copies of `set_tensor` and `get_tensor`."""
+    """The time includes the copy that `set_tensor` makes. Outputs are views, which must end before the next call."""
     from ai_edge_litert.interpreter import Interpreter, load_delegate
 
     import triga
@@ -48,13 +48,13 @@ def through_litert(model: Path, name: str, threads: int) -> Trial:
     interpreter = Interpreter(str(model), experimental_delegates=[delegate], num_threads=threads)
     interpreter.allocate_tensors()
     inputs = sorted(interpreter.get_input_details(), key=lambda port: port["name"])
-    outputs = interpreter.get_output_details()
+    outputs = [interpreter.tensor(port["index"]) for port in interpreter.get_output_details()]
 
     def run(feeds: Feeds) -> list[NDArray[Any]]:
         for port in inputs:
             interpreter.set_tensor(port["index"], feeds[port["name"]])
         interpreter.invoke()
-        return [interpreter.get_tensor(port["index"]) for port in outputs]
+        return [view() for view in outputs]
 
     arrays = zip(inputs, suite_feeds(name).values(), strict=True)
     return model, run, {port["name"]: array.reshape(port["shape"]).astype(port["dtype"]) for port, array in arrays}
