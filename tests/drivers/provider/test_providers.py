@@ -146,6 +146,21 @@ def test_a_chip_without_floats_takes_every_layer_that_is_quantized():
     assert_agrees_with_cpu(run(package, "qnn,cpu", "qnn.chip=qcs6490")[0], package, cosine=0.99)
 
 
+def test_a_clamp_keeps_its_floor_when_its_ceiling_is_beyond_the_encoding():
+    text = """g (float[1, 3, 16, 16] x) => (float[1, 8, 16, 16] y) {
+        q = QuantizeLinear (x, scale, zero)
+        d = DequantizeLinear (q, scale, zero)
+        v = DequantizeLinear (w, scale)
+        c = Conv (d, v)
+        r = Clip (c, floor, ceiling)
+        p = QuantizeLinear (r, scale, zero)
+        y = DequantizeLinear (p, scale, zero)
+    }"""
+    numbers = {"scale": np.float32(0.04), "zero": np.uint8(114), "floor": np.float32(0), "ceiling": np.float32(6)}
+    model = save_model(parse_model(text, w=(random_array(8, 3, 1, 1) * 10).astype(np.int8), **numbers), ".")
+    assert_agrees_with_cpu(run(model, "qnn")[0], model)
+
+
 def test_a_detector_is_split_with_the_cpu():
     package = compiled(DETECTOR)
     devices = devices_of(placement(package, "--devices", "qnn,cpu"))

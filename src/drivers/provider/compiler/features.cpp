@@ -29,7 +29,8 @@ bool PadsLastAxis(const Graph& graph, const Node& node) {
 std::vector<std::string> FeaturesOf(const Graph& graph, const Node& node) {
   std::vector<std::string> features = {std::string(node.op.name())};
   for (const Attribute& attribute : AttributesOf(node.op)) {
-    if (attribute.name == "function") features.push_back(std::get<std::string>(attribute.value));
+    if (attribute.name == "function" || attribute.name == "kind")
+      features.push_back(std::get<std::string>(attribute.value));
   }
   const Pool* pool = node.op.As<Pool>();
   if (pool && IsUnevenAverage(*pool, graph[node.inputs[0]].shape)) features.emplace_back("uneven_average");

@@ -111,6 +111,12 @@ void AppendFlatProduct(Builder& builder, Node node) {
 void AppendPlain(Builder& builder, Node node) {
   const Unary* unary = node.op.As<Unary>();
   if (unary && unary->function.kind == FunctionKind::kSilu) return AppendSilu(builder, node);
+  if (unary && unary->function.kind == FunctionKind::kClamp) {
+    // The HTP drops a whole clamp whose ceiling lies beyond the encoding, even if its floor does not.
+    const Tensor& result = builder[node.outputs[0]];
+    const bool saturates = CodeOf(result, unary->function.beta) == RangeOf(result.dtype).highest;
+    if (saturates) node.op = Unary{Function::Clamp(unary->function.alpha, INFINITY)};
+  }
   const Quantization prescribed = PrescribedEncoding(node, builder[node.outputs[0]]);
   if (prescribed != *builder[node.outputs[0]].quantization) return AppendAndConvert(builder, node, prescribed);
   const MatMul* product = node.op.As<MatMul>();
