@@ -49,6 +49,19 @@ def test_every_type_goes_in_and_comes_out(dtype, shape):
     np.testing.assert_array_equal(y, x, strict=True)
 
 
+def test_an_input_in_read_only_memory_is_never_written(tmp_path):
+    model = parse_model(
+        """g (float[1, 5, 64] x) => (float[5, 32] y) {
+            rows = Reshape(x, shape)
+            left, right = Split<axis = 1, num_outputs = 2>(rows)
+            y = Mul(left, right)
+        }""",
+        shape=np.array([5, 64]),
+    )
+    np.save(tmp_path / "x.npy", random_array(1, 5, 64))
+    assert_matches_onnxruntime(model, {"x": np.load(tmp_path / "x.npy", mmap_mode="r")})
+
+
 @pytest.mark.parametrize(
     "rearrange",
     [

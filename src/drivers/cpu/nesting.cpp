@@ -72,7 +72,9 @@ class Nester {
   void NestSlice(const Node& node) {
     const TensorId input = node.inputs[0];
     const Home::Kind kind = program_.HomeOf(input).kind;
-    if (!movable_[node.outputs[0]] || Channels(input) == 0 || (kind != Home::kArena && kind != Home::kInput)) return;
+    // A Slice may read through a Reshape, and then copies its elements onto themselves. The caller's may be read-only.
+    const bool can_share = kind == Home::kArena || (kind == Home::kInput && program_.homes[input].root == input);
+    if (!movable_[node.outputs[0]] || Channels(input) == 0 || !can_share) return;
     const std::optional<int64_t> start = NumberOf(node.inputs[1]);
     const std::optional<int64_t> axis = NumberOf(node.input(3));
     const bool is_last_axis = axis == -1 || axis == graph_[input].shape.rank() - 1;
