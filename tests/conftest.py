@@ -6,6 +6,9 @@ import shutil
 import sys
 import tempfile
 
+# Before ONNX Runtime is imported. Its uploader is a thread that opens files and sockets at times of its own choosing.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 from support import BUILD
 
 PACKAGE_PARENT = str(BUILD / "python")
