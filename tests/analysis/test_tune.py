@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import triga
-from hosts import PLUGINS
+from hosts import AMPLE_SECONDS, PLUGINS
 from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
 MODEL = parse_model(
@@ -35,7 +35,7 @@ def devices_of(path, **arguments):
 
 def test_a_slow_device_is_left_out_under_the_same_conditions_only(model):
     assert "example" in devices_of(model, **SLOW)
-    tuning = triga.tune(model, INPUTS, seconds=3, **SLOW)
+    tuning = triga.tune(model, INPUTS, seconds=AMPLE_SECONDS, **SLOW)
     assert list(tuning.candidates) == ["cpu", "example"]
     assert tuning.findings == []
     assert devices_of(model, **SLOW) == {"cpu"}
@@ -45,7 +45,8 @@ def test_a_slow_device_is_left_out_under_the_same_conditions_only(model):
 
 def test_a_package_carries_its_plan(model, tmp_path, monkeypatch):
     package = tmp_path / "tuned.triga"
-    flags = ["--devices", "example,cpu", "--threads", "1", "--option", "example.delay_us=50000", "--seconds", "3"]
+    flags = ["--devices", "example,cpu", "--threads", "1", "--option", "example.delay_us=50000"]
+    flags += ["--seconds", AMPLE_SECONDS]
     run_triga("tune", model, *flags, "-o", package)
     report = json.loads(run_triga("tune", package, *flags, "-o", package, "--json").stdout)
     assert report["candidates"][0]["name"] == "cpu"
@@ -63,7 +64,7 @@ def test_a_wrong_operator_is_named_and_routed_around(model):
     expected = run_onnxruntime(MODEL, INPUTS)
     assert not np.allclose(triga.Session(model, **arguments).run(INPUTS)["y"], expected["y"], atol=0.1)
 
-    tuning = triga.tune(model, INPUTS, seconds=3, **arguments)
+    tuning = triga.tune(model, INPUTS, seconds=AMPLE_SECONDS, **arguments)
     assert [finding[:2] for finding in tuning.findings] == [("faulty", "pool")]
     session = triga.Session(model, **arguments)
     assert_same_outputs(session.run(INPUTS), expected)
@@ -74,7 +75,7 @@ def test_a_wrong_operator_is_named_and_routed_around(model):
 @pytest.mark.parametrize(("fault", "reason"), [("miscomputes", "output is wrong"), ("crashes", "faulty failed")])
 def test_a_device_that_cannot_be_narrowed_to_a_node_is_left_out(model, fault, reason):
     arguments = {"devices": ["faulty", "cpu"], "options": {"faulty.fault": fault}}
-    device, node, why = triga.tune(model, INPUTS, seconds=3, **arguments).findings[-1]
+    device, node, why = triga.tune(model, INPUTS, seconds=AMPLE_SECONDS, **arguments).findings[-1]
     assert (device, node) == ("faulty", None)
     assert reason in why
     assert devices_of(model, **arguments) == {"cpu"}

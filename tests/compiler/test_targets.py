@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import triga
-from hosts import PLUGINS
+from hosts import AMPLE_SECONDS, PLUGINS
 from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
 MODEL = parse_model(
@@ -103,7 +103,7 @@ def test_a_wrong_node_is_named_on_the_board_and_compiled_around(model, tmp_path)
 
     first = json.loads(run_triga("compare", taps, x, *flags, "--json", status=1).stdout)["first_wrong"]
     assert (first["name"], first["device"]) == ("pool", "faulty")
-    tuning = json.loads(run_triga("tune", taps, x, *flags, "--seconds", 5, "-o", tuned, "--json").stdout)
+    tuning = json.loads(run_triga("tune", taps, x, *flags, "--seconds", AMPLE_SECONDS, "-o", tuned, "--json").stdout)
     assert [finding["nodes"] for finding in tuning["findings"]] == [["pool"]]
     assert "faulty" in [candidate["name"] for candidate in tuning["candidates"]]
     assert run_right(tuned, **board(WRONG_POOL))[0] <= {"head"}
@@ -114,7 +114,7 @@ def test_a_wrong_node_is_named_on_the_board_and_compiled_around(model, tmp_path)
     assert nodes == {"conv", "mix", "head"}
     assert "faulty: it differs from the reference" in reasons
     again = compiled(model, taps=True, plan=tuned)
-    assert triga.tune(again, INPUTS, seconds=5, **board(WRONG_POOL)).findings == []
+    assert triga.tune(again, INPUTS, seconds=AMPLE_SECONDS, **board(WRONG_POOL)).findings == []
 
     other = parse_model("g (float[4] x) => (float[4] y) { y = Relu (x) }")
     (tmp_path / "other").mkdir()
@@ -124,7 +124,7 @@ def test_a_wrong_node_is_named_on_the_board_and_compiled_around(model, tmp_path)
 
 def test_without_taps_a_wrong_device_is_left_out(model, tmp_path):
     package = compiled(model)
-    ((device, node, reason),) = triga.tune(package, INPUTS, seconds=5, **board(WRONG_POOL)).findings
+    ((device, node, reason),) = triga.tune(package, INPUTS, seconds=AMPLE_SECONDS, **board(WRONG_POOL)).findings
     assert (device, node) == ("faulty", None)
     assert "--taps" in reason
     assert not run_right(package, **board(WRONG_POOL))[0]

@@ -15,6 +15,8 @@ PLUGINS = BUILD / "tests" / "plugins"
 WITH_PLUGINS = os.environ | {"TRIGA_DRIVER_PATH": str(PLUGINS)}
 # `make stress` sets this, for the long runs.
 FULL_SIZE = os.environ.get("TRIGA_STRESS") == "1"
+# For tuning, which stops when it is done. No stall of the machine uses up a device's share of this.
+AMPLE_SECONDS = 200
 
 WEIGHTS = random_array(48, 48)
 

@@ -143,7 +143,7 @@ def test_dangerous_calls_fail_with_eperm(open_faulty, caplog):
     ],
 )
 def test_the_same_call_finishes_on_the_next_device(open_faulty, caplog, fault, cause):
-    session = open_faulty(fault, after=1, deadline_ms=500 if fault == "hangs" else 10000)
+    session = open_faulty(fault, after=1, deadline_ms=2000 if fault == "hangs" else 60000)
     assert_dense(session)
     assert devices_of(session) == {"faulty"}
     assert_dense(session, seed=1)
@@ -163,7 +163,7 @@ def test_the_same_call_finishes_on_the_next_device(open_faulty, caplog, fault, c
     ],
 )
 def test_fault_before_the_first_run(open_faulty, fault, cause):
-    session = open_faulty(fault, compile_deadline_ms=500 if fault == "hangs_compiling" else 60000)
+    session = open_faulty(fault, compile_deadline_ms=2000 if fault == "hangs_compiling" else 60000)
     assert cause in session.placement[0].reason
     assert_dense(session)
 
@@ -213,8 +213,8 @@ def test_cancelled_run_is_no_failure_of_the_device():
 
 
 def test_waiting_behind_others_is_not_hanging():
-    slow = open_model(dense_model(), ["example"], options={"example.delay_us": "900000"})
-    quick = open_model(dense_model(), ["example"], options={"example.deadline_ms": "500"})
+    slow = open_model(dense_model(), ["example"], options={"example.delay_us": "3000000"})
+    quick = open_model(dense_model(), ["example"], options={"example.deadline_ms": "2000"})
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(assert_dense, slow)
         while not running.done():

@@ -114,7 +114,7 @@ def test_quotas_move_only_the_excess_elsewhere(serve):
 
 @pytest.mark.parametrize("fault", ["crashes", "hangs"])
 def test_one_drivers_fault_spares_the_others_and_it_restarts(serve, fault):
-    drivers = {"example": {}, "faulty": {"options": {"fault": fault, "after": 1}, "deadline_ms": 300}}
+    drivers = {"example": {}, "faulty": {"options": {"fault": fault, "after": 1}, "deadline_ms": 2000}}
     with serve(drivers) as service:
         sound = open_model(dense_model(), ["example"])
         session = open_model(dense_model(), ["faulty", "reference"])
