@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "formats/onnx/writer/emitter.h"
 #include "ir/ops/append.h"
 #include "ir/ops/block_matmul.h"
