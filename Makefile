@@ -7,10 +7,12 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 export CTEST_PARALLEL_LEVEL ?= $(CMAKE_BUILD_PARALLEL_LEVEL)
 SUITE ?= build/suite
 PYTEST := python -m pytest --quiet --numprocesses $(CTEST_PARALLEL_LEVEL)
+THREADED_TESTS := base_test drivers_cpu_test runtime_test analysis_test api_test
+SANITIZED := tests/sanitizers/run.sh
 SOURCES = $$(python tools/sources.py)
 
 .PHONY: build configure demo test test-arm arm-loops test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
-.PHONY: test-clients check-providers
+.PHONY: test-threads test-clients check-providers
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
 
@@ -47,17 +49,24 @@ test-libcxx: needs-libcxx build
 	$(BUILD)/bin/triga compile examples/fashion/fashion.onnx -o build/libcxx/fashion.triga
 	build/libcxx/bin/triga bench build/libcxx/fashion.triga --runs 1
 
+# With --capture=sys, a report that ends Python is not lost.
 test-sanitize: needs-build needs-test
-	cmake --preset sanitize >/dev/null
+	cmake --preset sanitize -DTRIGA_BUILD_PYTHON=ON >/dev/null
 	cmake --build build/sanitize
-	ctest --test-dir build/sanitize --output-on-failure
-	TRIGA_BUILD_DIR=build/sanitize $(PYTEST) tests/cli tests/formats/samples
+	$(SANITIZED) ctest --test-dir build/sanitize --output-on-failure
+	TRIGA_BUILD_DIR=build/sanitize $(SANITIZED) --preload $(PYTEST) --capture=sys
+
+test-threads: needs-build
+	cmake --preset threads >/dev/null
+	cmake --build build/threads --target $(THREADED_TESTS) triga_cli trigad triga_driver_example
+	for test in $(THREADED_TESTS); do $(SANITIZED) build/threads/bin/$$test --gtest_brief=1 || exit; done
+	for device in cpu example; do $(SANITIZED) build/threads/bin/triga conform $$device || exit; done
 
 test-clients: needs-test build build/clients/installed | $(SUITE)/conv4.qdq.onnx
 	PYTHONPATH=bench TRIGA_SUITE=$(SUITE) build/clients/bin/python -m pytest --quiet tests/clients
 
 stress: needs-test build
-	TRIGA_STRESS=1 $(PYTEST) tests/isolation -k "killed_at_random or of_eight"
+	TRIGA_STRESS=1 $(PYTEST) tests/isolation tests/python -k "killed_at_random or of_eight or stay_flat"
 	$(BUILD)/bin/triga conform example --filter concurrency/ --rounds 100000
 
 # clang-tidy reads headers that the build generates.

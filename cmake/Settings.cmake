@@ -13,6 +13,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # Most code runs once for each model, and -O1 builds it in half the time. Modules marked HOT get -O2.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+# Instrumented code is slow to optimise, so the sanitizers' build type gives nothing -O2.
+set(CMAKE_CXX_FLAGS_SANITIZED ${CMAKE_CXX_FLAGS_RELEASE})
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -11,6 +11,8 @@ import onnxruntime
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("TRIGA_BUILD_DIR", ROOT / "build" / "release")).resolve()
+# `make test-sanitize` preloads it.
+UNDER_ADDRESS_SANITIZER = "libasan" in os.environ.get("LD_PRELOAD", "")
 
 
 def run_triga(*arguments, status=0, **keywords):

@@ -21,7 +21,8 @@ function(triga_cpu_kernels target isa)
   target_compile_definitions(triga_kernels_${isa} PRIVATE TRIGA_ISA=${isa} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
   # Only the multiply-adds that the source fuses are fused, so that quantized results are the same bytes everywhere.
   # GCC's first scheduling pass spills NEON tiles, and it takes Highway's undefined vectors for uninitialised ones.
-  target_compile_options(triga_kernels_${isa} PRIVATE -O2 -ffp-contract=off -fno-math-errno ${kernels_FLAGS}
+  target_compile_options(triga_kernels_${isa} PRIVATE $<$<NOT:$<CONFIG:Sanitized>>:-O2>
+    -ffp-contract=off -fno-math-errno ${kernels_FLAGS}
     $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns -Wno-uninitialized -Wno-maybe-uninitialized>)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     # Little cores run in order. With its own register, each load can be moved well ahead of its use.
