@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "api/devices.h"
+#include "base/percentile.h"
 #include "device/shared_buffer.h"
 #include "ir/builder.h"
 #include "ir/ops/pool.h"
@@ -41,10 +42,7 @@ class Runner {
     }
   }
 
-  double Percentile(size_t percent) {
-    std::ranges::sort(microseconds_);
-    return microseconds_[microseconds_.size() * percent / 100];
-  }
+  double Microseconds(double share) const { return Percentile(microseconds_, share); }
 
  private:
   Session session_;
@@ -63,8 +61,9 @@ void Measure(const char* label, int64_t side, bool shared, int runs) {
     inside.Time(runs / kTurns);
     isolated.Time(runs / kTurns);
   }
-  std::printf("%-24s %10.1f %10.1f %10.1f %14.1f\n", label, inside.Percentile(50), isolated.Percentile(50),
-              isolated.Percentile(50) - inside.Percentile(50), isolated.Percentile(99) - inside.Percentile(99));
+  std::printf("%-24s %10.1f %10.1f %10.1f %14.1f\n", label, inside.Microseconds(0.5), isolated.Microseconds(0.5),
+              isolated.Microseconds(0.5) - inside.Microseconds(0.5),
+              isolated.Microseconds(0.99) - inside.Microseconds(0.99));
 }
 
 }  // namespace

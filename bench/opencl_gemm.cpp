@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/percentile.h"
 #include "drivers/opencl/host/tuner.h"
 #include "drivers/opencl/region.h"
 #include "ir/builder.h"
@@ -129,10 +130,7 @@ std::vector<double> Race(Device& device, const std::vector<Contender>& contender
     }
   }
   std::vector<double> medians;
-  for (std::vector<double>& own : times) {
-    std::sort(own.begin(), own.end());
-    medians.push_back(own[kTurns / 2]);
-  }
+  for (const std::vector<double>& own : times) medians.push_back(Median(own));
   return medians;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/percentile.h"
 #include "ir/builder.h"
 #include "ir/ops/convolution.h"
 #include "runtime/pipeline.h"
@@ -42,11 +43,6 @@ std::shared_ptr<WaitingDevice> Modelled(const std::string& name, double seconds_
   device->cores = cores;
   device->node_seconds = [seconds_a_node](const Graph&, const Node&) { return seconds_a_node; };
   return device;
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 /// Of the device that is busy longest for each of its cores: by its modelled times, or the CPU's measured ones.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/percentile.h"
 #include "cli/support/table.h"
 
 namespace triga::cli {
@@ -102,18 +103,12 @@ void ProfileReport::AddTo(Result& report) const {
   double total_seconds = 0;
   for (const Layer& layer : layers_) {
     ProfileEntry& median = medians.emplace_back(layer.entry);
-    median.seconds = Percentile(layer.seconds, 0.5);
+    median.seconds = Median(layer.seconds);
     median.operations = layer.operations / static_cast<double>(runs_);
     total_seconds += median.seconds;
   }
   AddLayers(medians, total_seconds, report);
   AddKernels(medians, total_seconds, report);
-}
-
-double Percentile(std::vector<double> values, double share) {
-  const auto rank = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), rank, values.end());
-  return *rank;
 }
 
 }  // namespace triga::cli

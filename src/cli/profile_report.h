@@ -31,7 +31,4 @@ class ProfileReport {
   size_t runs_ = 0;
 };
 
-/// The value below which `share` of `values` lie. There must be some.
-double Percentile(std::vector<double> values, double share);
-
 }  // namespace triga::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/failover.h"
+#include "base/percentile.h"
 
 namespace triga {
 namespace {
@@ -38,11 +39,7 @@ void TimedPlan::TimeFor(double seconds) {
   }
 }
 
-double TimedPlan::seconds() const {
-  std::vector<double> sorted = times_;
-  std::ranges::sort(sorted);
-  return sorted.at((sorted.size() - 1) / 2);
-}
+double TimedPlan::seconds() const { return Median(times_); }
 
 std::vector<ProfileEntry> TimedPlan::Profile(double seconds) {
   constexpr int kMostRuns = 5;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os/resident.h"
+#include "base/percentile.h"
 #include "cli/profile_report.h"
 #include "cli/support/table.h"
 
@@ -32,9 +33,9 @@ class LatencyLog {
   /// Appends its row to `table`.
   Json Report(const NamedModel& model, Table& table) const {
     const auto tenth = std::max<ptrdiff_t>(1, std::ssize(kept_) / 10);
-    const double early = Percentile({kept_.begin(), kept_.begin() + tenth}, 0.5);
-    const double late = Percentile({kept_.end() - tenth, kept_.end()}, 0.5);
-    const double median = Percentile(kept_, 0.5);
+    const double early = Median({kept_.begin(), kept_.begin() + tenth});
+    const double late = Median({kept_.end() - tenth, kept_.end()});
+    const double median = Median(kept_);
     const double tail = Percentile(kept_, 0.99);
     const double rate = static_cast<double>(runs_) / total_;
     const std::vector<std::string> devices = model.started.DevicesInUse();

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/os/resident.h"
+#include "base/percentile.h"
 #include "cli/profile_report.h"
 #include "cli/support/table.h"
 #include "runtime/pipeline.h"
@@ -96,7 +97,7 @@ void SetFigures(Json& json, const Measurement& measurement) {
                                     {"open_seconds", measurement.open_seconds},
                                     {"first_run_seconds", measurement.first_run_seconds}}));
   json.Set("latency", Json::Object({{"runs", seconds.size()},
-                                    {"median_seconds", Percentile(seconds, 0.5)},
+                                    {"median_seconds", Median(seconds)},
                                     {"min_seconds", Percentile(seconds, 0)},
                                     {"p90_seconds", Percentile(seconds, 0.9)},
                                     {"p99_seconds", Percentile(seconds, 0.99)},
@@ -116,7 +117,7 @@ Result ReportMeasurements(const std::vector<Measurement>& rows) {
       table.AddRow({row.name, "-", "-", "-", "-", "-", "-", row.note});
     } else {
       table.AddRow({row.name, SecondsText(row.open_seconds + row.first_run_seconds), SecondsText(row.first_run_seconds),
-                    SecondsText(Percentile(row.latencies, 0.5)), SecondsText(Percentile(row.latencies, 0.99)),
+                    SecondsText(Median(row.latencies)), SecondsText(Percentile(row.latencies, 0.99)),
                     RateText(row.runs_per_second), BytesText(static_cast<double>(row.memory_bytes)), row.note});
       SetFigures(json, row);
     }

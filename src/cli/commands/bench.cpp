@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/os/resident.h"
+#include "base/percentile.h"
 #include "cli/bench/endurance.h"
 #include "cli/bench/page.h"
 #include "cli/commands.h"
@@ -55,7 +56,7 @@ void AddProfile(Result& report, std::span<const ProfiledRun> runs) {
 
 std::string LatencyText(const std::vector<double>& seconds) {
   return fmt::format("latency  {}  (median of {}; fastest {}, 90% within {}, slowest {})\n",
-                     SecondsText(Percentile(seconds, 0.5)), CountText(seconds.size(), "run"),
+                     SecondsText(Median(seconds)), CountText(seconds.size(), "run"),
                      SecondsText(Percentile(seconds, 0)), SecondsText(Percentile(seconds, 0.9)),
                      SecondsText(Percentile(seconds, 1)));
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/percentile.h"
 #include "base/rounding.h"
 #include "cli/commands.h"
 #include "cli/model_arguments.h"
@@ -76,8 +77,7 @@ double TimeProduct(MatrixProduct& product, int64_t rows, double seconds) {
     product.Run(a, c);
     times.push_back(Now() - start);
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return Median(std::move(times));
 }
 
 /// The rows at which, for one M and growing B, another device becomes the fastest.
