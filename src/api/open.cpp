@@ -42,7 +42,7 @@ std::unique_ptr<Session> OpenSession(LoadedModel loaded, const OpenOptions& opti
   const bool oracle = options.devices.size() == 1 && options.devices[0] == "reference";
   if (!oracle) OptimizeOnce(loaded);
   SessionOptions session = options.session;
-  session.plan = FindPlan(loaded, drivers, options);
+  if (!session.plan) session.plan = FindPlan(loaded, drivers, options);
   session.cache = Cache::OfUser();
   session.cache_key = CacheKey(loaded, options.device_options);
   session.extras = std::move(loaded.extras);

@@ -55,6 +55,16 @@ def test_a_package_carries_its_plan(model, tmp_path, monkeypatch):
     assert devices_of(package, **SLOW) == {"cpu"}
 
 
+def test_compare_follows_the_plan_and_pins(model, tmp_path):
+    np.save(tmp_path / "x.npy", INPUTS["x"])
+    flags = ["--devices", "faulty,cpu", "--option", "faulty.fault=averages_max_pools", "--pin", "Conv=faulty"]
+    compare = ["compare", model, tmp_path / "x.npy", *flags, "--json"]
+    assert json.loads(run_triga(*compare, status=1).stdout)["first_wrong"]["name"] == "pool"
+    run_triga("tune", model, tmp_path / "x.npy", *flags, "--seconds", 120)
+    layers = json.loads(run_triga(*compare).stdout)["layers"]
+    assert {layer["device"] for layer in layers if layer["name"] == "pool"} == {"cpu"}
+
+
 def test_a_wrong_operator_is_named_and_routed_around(model):
     arguments = {
         "devices": ["faulty", "cpu"],

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "api/tune.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/input_arguments.h"
@@ -97,6 +98,9 @@ class CompareCommand : public Command {
     ModelArguments reference = model_;
     reference.options.devices = {"reference"};
     reference.options.device_options.clear();
+    reference.options.session.pins.clear();
+    // The variant that shows its layers has the same nodes, but is not the model that the plan is kept for.
+    model_.options.session.plan = FindPlan(loaded, OpenDevicesFor(loaded, model_.options), model_.options);
     std::optional<Model> other;
     if (!against_.empty()) {
       reference.path = against_;
