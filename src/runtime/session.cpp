@@ -52,18 +52,28 @@ size_t IndexOf(const std::vector<TensorInfo>& infos, std::string_view name, std:
   InvalidArgument("the model has no {} \"{}\"; it has {}", kind, name, names.empty() ? "none" : Join(names));
 }
 
+/// A reason has a clause for each device that refused.
+std::vector<std::string_view> Clauses(std::string_view reason) {
+  std::vector<std::string_view> clauses = Split(reason, ';');
+  std::ranges::transform(clauses, clauses.begin(), Trim);
+  return clauses;
+}
+
 /// Joins neighbours on one device into a region that names each node, and each reason, once.
 PlacedRegion Merge(std::span<const PlacedRegion> parts) {
   constexpr size_t kMostReasons = 4;
   PlacedRegion merged{.device = parts[0].device};
   std::set<std::pair<std::string_view, std::string_view>> seen;
+  std::set<std::string_view> said;
   std::vector<std::string> reasons;
   for (const PlacedRegion& part : parts) {
     merged.failed_over |= part.failed_over;
     for (const Origin& node : part.nodes) {
       if (seen.emplace(node.type, node.name).second) merged.nodes.push_back(node);
     }
-    if (!part.reason.empty() && std::ranges::count(reasons, part.reason) == 0) reasons.push_back(part.reason);
+    std::vector<std::string_view> clauses = Clauses(part.reason);
+    std::erase_if(clauses, [&](std::string_view clause) { return clause.empty() || !said.insert(clause).second; });
+    if (!clauses.empty()) reasons.push_back(Join(clauses, "; "));
   }
   if (const size_t count = reasons.size(); count > kMostReasons) {
     reasons.resize(kMostReasons);
@@ -105,7 +115,9 @@ Session::Session(Model model, const Drivers& drivers, SessionOptions options)
   const StepPlan plan{.environment = environment,
                       .device = static_cast<int>(fixed - resources_->devices.begin()),
                       .cache_key = chosen.cache_key};
-  program_ = std::make_unique<Program>(model.graph, std::make_unique<ShapeSwitch>(model, list, plan));
+  auto step = std::make_unique<ShapeSwitch>(std::move(model), list, plan);
+  const Graph& graph = step->graph();
+  program_ = std::make_unique<Program>(graph, std::move(step));
 }
 
 Session::~Session() = default;

@@ -18,6 +18,9 @@ class ShapeSwitch final : public Step {
 
   ShapeSwitch(Model model, const ShapeList& list, StepPlan plan);
 
+  /// The model's, until Prepare.
+  const Graph& graph() const { return graph_; }
+
   void Prepare() override;
   std::unique_ptr<StepRunner> MakeRunner() const override;
   void Describe(std::vector<PlacedRegion>& regions) const override;

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/letter_case.h"
 #include "ir/attributes.h"
+#include "ir/ops/movement.h"
 #include "ir/ops/precompiled.h"
 #include "runtime/chip_extras.h"
 
@@ -11,6 +13,14 @@ namespace triga {
 namespace {
 
 bool OnlyMoves(const Node& node) { return node.op.traits().reads == Reads::kElements; }
+
+/// A Transpose that changes the layout goes by the name of the node that it serves, which the device may well have
+/// accepted.
+std::string Explained(const std::string& refusal, const Node& node) {
+  const bool added =
+      node.op.Is<Transpose>() && !node.origins.empty() && LowerCase(node.origins.front().type) != "transpose";
+  return added && !refusal.empty() ? refusal + ", for a Transpose that Triga added" : refusal;
+}
 
 bool HasDevice(std::span<const Device> devices, const std::string& name) {
   return std::ranges::any_of(devices, [&](const Device& device) { return device.info.name == name; });
@@ -40,7 +50,7 @@ std::string Support::Refusal(int device, NodeId node) {
   if (const auto* program = op.As<Precompiled>(); program && !devices_[device].info.name.starts_with(program->device)) {
     return fmt::format("it is a program for {}", program->device);
   }
-  if (!op.dynamic()) return Answers(device)[node];
+  if (!op.dynamic()) return Explained(Answers(device)[node], graph_.nodes[node]);
   if (devices_[device].host()) return {};
   // Choosing a branch or counting turns is not computing, so it needs no permission to fall back.
   if (!BodiesOf(op).empty() && std::ranges::none_of(devices_, &Device::host)) return {};
