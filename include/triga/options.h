@@ -50,6 +50,11 @@ TRIGA_API triga_status triga_options_set_performance_mode(triga_options* options
 /// Picks an entry point of a TFLite model that has several. The default is the first.
 TRIGA_API triga_status triga_options_set_signature(triga_options* options, const char* name);
 
+/// Has triga_compile and triga_tune ask `wants_stop`, on the caller's thread and up to ten times a second, whether to
+/// end with TRIGA_CANCELLED. NULL for never. A request has a callback of its own.
+TRIGA_API triga_status triga_options_set_poll_callback(triga_options* options, bool (*wants_stop)(void* user_data),
+                                                       void* user_data);
+
 /// Copies `op`. Fails if an operator of its name has been added.
 TRIGA_API triga_status triga_options_add_custom_op(triga_options* options, const triga_custom_op* op);
 

@@ -122,6 +122,9 @@ class Options : public detail::Handle<triga_options, triga_options_destroy> {
   Options& SetPriority(triga_priority priority) { return Do(triga_options_set_priority, priority); }
   Options& SetPerformanceMode(triga_performance_mode mode) { return Do(triga_options_set_performance_mode, mode); }
   Options& SetSignature(const std::string& name) { return Do(triga_options_set_signature, detail::CString(name)); }
+  Options& SetPollCallback(bool (*wants_stop)(void*), void* user_data) {
+    return Do(triga_options_set_poll_callback, wants_stop, user_data);
+  }
   Options& AddCustomOp(const triga_custom_op& op) { return Do(triga_options_add_custom_op, &op); }
   Options& LoadCustomOps(const std::string& path) { return Do(triga_options_load_custom_ops, detail::CString(path)); }
 

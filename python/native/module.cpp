@@ -3,6 +3,8 @@
 namespace triga::python {
 namespace {
 
+unsigned long main_thread = 0;
+
 nb::str Decode(std::string_view text, const char* on_error) {
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), on_error);
   if (decoded == nullptr) throw nb::python_error();
@@ -37,13 +39,15 @@ void ForwardToLogging(void* /*user_data*/, triga_log_level level, const char* me
     const nb::object logger = nb::module_::import_("logging").attr("getLogger")("triga");
     logger.attr(level == TRIGA_LOG_INFO ? "info" : "warning")("%s", Message(message));
   } catch (nb::python_error& error) {
+    // Ctrl-C is handled in whatever Python code runs next. The log cannot fail, so it is left for the next check.
+    if (error.matches(PyExc_KeyboardInterrupt)) return PyErr_SetInterrupt();
     error.discard_as_unraisable("Triga's log");
   }
 }
 
 void BindOptions(nb::module_& module) {
   nb::class_<Options>(module, "Options")
-      .def(nb::init<>())
+      .def("__init__", [](Options* self) { (new (self) Options())->SetPollCallback(HandleSignals, nullptr); })
       .def("add_device", [](Options& self, nb::handle name) { self.AddDevice(Bytes(name)); })
       .def("set", [](Options& self, nb::handle key, nb::handle value) { self.Set(Bytes(key), Bytes(value)); })
       .def("pin", [](Options& self, nb::handle node, nb::handle device) { self.Pin(Bytes(node), Bytes(device)); })
@@ -79,7 +83,14 @@ std::string Bytes(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
+bool HandleSignals(void* /*user_data*/) {
+  if (PyThread_get_thread_ident() != main_thread) return false;
+  const nb::gil_scoped_acquire gil;
+  return PyErr_CheckSignals() != 0;
+}
+
 NB_MODULE(_native, module) {
+  main_thread = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   // Objects that a daemon thread or a traceback holds at exit are no leak of ours.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(TranslateError);

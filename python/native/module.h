@@ -24,6 +24,9 @@ nb::list Texts(const Strings& strings) {
   return texts;
 }
 
+/// A poll callback. Runs Python's signal handlers, which leave their exception set if they raise one, as Ctrl-C's does.
+bool HandleSignals(void* user_data);
+
 /// Adds an operator that Python computes: an instance of _custom_op.Adapter, which must outlive its sessions.
 void AddCustomOp(Options& options, nb::handle adapter);
 

@@ -9,15 +9,6 @@ namespace {
 /// Below this, copying an output costs less than keeping its buffer.
 constexpr size_t kLargestCopied = 64 << 10;
 
-unsigned long main_thread = 0;
-
-/// Runs Python's signal handlers, which leave their exception set if they raise one, as that of Ctrl-C does.
-bool HandleSignals(void* /*user_data*/) {
-  if (PyThread_get_thread_ident() != main_thread) return false;
-  const nb::gil_scoped_acquire gil;
-  return PyErr_CheckSignals() != 0;
-}
-
 /// A request that speaks in dicts of arrays.
 class ArrayRequest {
  public:
@@ -96,7 +87,6 @@ class ArrayRequest {
 }  // namespace
 
 void BindRequest(nb::module_& module) {
-  main_thread = nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   nb::class_<ArrayRequest>(module, "Request")
       .def(nb::init<const Session&>(), nb::keep_alive<1, 2>())
       .def("run", &ArrayRequest::Run)

@@ -19,7 +19,7 @@ from triga._errors import (
     UnsupportedError,
 )
 from triga._matmul import MatMul, matmul
-from triga._quantize import OutputReport, QuantizationReport, TensorReport, WidenedLayer
+from triga._quantize import OutputReport, QuantizationReport, SampleReading, TensorReport, WidenedLayer
 from triga._session import KernelTime, Quantization, Region, Session, TensorInfo
 from triga._tune import Finding, Tuning, tune
 
@@ -41,6 +41,7 @@ __all__ = [
     "Quantization",
     "QuantizationReport",
     "Region",
+    "SampleReading",
     "Session",
     "TensorInfo",
     "TensorReport",

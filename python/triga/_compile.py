@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from triga import _native
 from triga._errors import InvalidArgumentError
 from triga._options import CustomOps, DriverOptions, make_options
-from triga._quantize import Measure, QuantizationReport, SampleReader, Samples, parse_report
+from triga._quantize import Measure, QuantizationReport, SampleReader, SampleReading, Samples, parse_report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,10 +58,10 @@ def _set_preprocessing(options: _native.CompileOptions, name: str, preprocessing
             options.set_preprocessing(name, key, ("x" if key == "size" else ",").join(map(str, np.ravel(value))))
 
 
-def _set_quantization(options: _native.CompileOptions, **settings: object) -> None:
+def _set_quantization(options: _native.CompileOptions, **settings: Any) -> None:
     for key, value in settings.items():
         if value is not None:
-            text = value if isinstance(value, os.PathLike | str) else str(value).lower()
+            text = value if isinstance(value, os.PathLike | str) else ",".join(map(str, np.ravel(value))).lower()
             options.set_quantization(key, os.fsencode(text))
 
 
@@ -82,6 +82,7 @@ def compile(
     precision: Literal["int8", "int16", "fp16", "fp32", "int4", "int8-blocks"] | None = None,
     calibration: Samples | None = None,
     validation: Samples | None = None,
+    sample_reading: SampleReading | None = None,
     max_error: float | None = None,
     measure: Measure | None = None,
     ranges: Literal["mse", "minmax", "percentile"] | None = None,
@@ -113,6 +114,7 @@ def compile(
         precision: int8 if there is anything to calibrate with, and otherwise fp32.
         calibration: typical inputs: a dict of arrays for each sample, or the path of a folder or an input list.
         validation: the same, to judge the result on. By default a tenth of `calibration` is held back.
+        sample_reading: how the files of either are read.
         max_error: layers get 16 bits or stay float until the error is at most this.
         measure: the error of one sample, from the float outputs and the quantized ones; its mean is bounded.
             By default the error is the worst output's relative RMS error.
@@ -160,10 +162,12 @@ def compile(
     _set_quantization(native, precision=precision, max_error=max_error, percentile=percentile, ranges=ranges)
     _set_quantization(native, equalize=equalize, correct_bias=correct_bias)
     _set_quantization(native, encodings=encodings, save_encodings=save_encodings)
+    if sample_reading is not None:
+        _set_quantization(native, **vars(sample_reading))
     if measure is not None:
         native.set_measure(measure)
-    # Running any Python code lets Ctrl-C through.
-    native.set_progress(progress or (lambda *_: None))
+    if progress is not None:
+        native.set_progress(progress)
     reports: list[str] = []
     native.set_report(reports.append)
     with ExitStack() as cleanup:

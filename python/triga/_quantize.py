@@ -21,6 +21,29 @@ Outputs: TypeAlias = dict[str, NDArray[Any]]
 Measure: TypeAlias = Callable[[Outputs, Outputs], float]
 
 
+@dataclass(frozen=True, kw_only=True)
+class SampleReading:
+    """How the files of a folder or an input list become inputs, as by the flags of `triga run` with these names.
+
+    Attributes:
+        mean: subtracted from a picture's levels of 0 to 255; one number, or one for each of the model's channels.
+        std: what they are then divided by.
+        channel_order: the model's order of colours.
+        fit: how a picture gets the model's proportions.
+        layout: the model's, if its shape could mean either.
+        raw_layout: that of .raw files, if it is not the model's.
+        convert: whether arrays of another type, such as float64, are converted.
+    """
+
+    mean: float | Sequence[float] | None = None
+    std: float | Sequence[float] | None = None
+    channel_order: Literal["rgb", "bgr"] = "rgb"
+    fit: Literal["stretch", "crop"] = "stretch"
+    layout: Literal["nchw", "nhwc"] | None = None
+    raw_layout: Literal["nchw", "nhwc"] | None = None
+    convert: bool = False
+
+
 @dataclass(frozen=True)
 class TensorReport:
     """One quantized tensor. Its lists have one value, or one for each output channel.

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/error.h"
+#include "base/interruption.h"
 
 namespace triga {
 
@@ -11,6 +12,7 @@ double Now() { return std::chrono::duration<double>(std::chrono::steady_clock::n
 void Cancellation::CheckSlowly() const {
   if (cancelled_.load(std::memory_order_relaxed)) Fail(ErrorCode::kCancelled, "the run was cancelled");
   if (Now() >= deadline_) Fail(ErrorCode::kCancelled, "the run passed its deadline");
+  CheckInterruption();
 }
 
 void Cancellation::Poll() const {
@@ -19,7 +21,10 @@ void Cancellation::Poll() const {
   if (now < next_poll_) return;
   const bool due = next_poll_ != 0;
   next_poll_ = now + kInterval;
-  if (due && poll_(poll_context_)) Fail(ErrorCode::kCancelled, "the run was interrupted");
+  if (!due || !poll_(poll_context_)) return;
+  // The answer is given once, but a driver's check cannot pass the error on, and leaves that to the next.
+  const_cast<Cancellation*>(this)->Cancel();
+  Fail(ErrorCode::kCancelled, "the run was interrupted");
 }
 
 }  // namespace triga

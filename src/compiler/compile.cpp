@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/letter_case.h"
 #include "base/os/file.h"
 #include "compiler/quantize/json.h"
@@ -63,6 +64,7 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
   if (as_onnx && !targets.compilers.empty()) InvalidArgument("an ONNX file cannot hold programs for a target");
   if (as_onnx || QuantizesForRockchip(options, targets)) SeparateActivations(model.graph);
   CompileResult result{quantize::QuantizeModel(model, options.quantization, host)};
+  CheckInterruption();
   if (result.quantization) {
     result.quantization_json = quantize::ReportJson(*result.quantization);
     const std::string& encodings = options.quantization.encodings_destination;
@@ -72,6 +74,7 @@ CompileResult Compile(Model model, const CompileOptions& options, const quantize
     WriteText(destination, onnx::Write(model));
   } else {
     std::vector<package::Extra> extras = CompileRegions(model, targets, options.quantization, host);
+    CheckInterruption();
     package::Write(destination, std::move(model), std::move(extras));
   }
   return result;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/hash.h"
+#include "base/interruption.h"
 #include "base/log.h"
 #include "runtime/dynamic_step.h"
 #include "runtime/partition.h"
@@ -104,7 +105,10 @@ Program::Program(Graph graph, const Environment& environment, const std::string&
 
   // Now only the steps hold the weights, and each can free its own as soon as they are repacked.
   graph = {};
-  for (const auto& step : steps_) step->Prepare();
+  for (const auto& step : steps_) {
+    CheckInterruption();
+    step->Prepare();
+  }
 }
 
 Program::Program(const Graph& graph, std::unique_ptr<Step> step) {

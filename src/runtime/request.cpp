@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "runtime/frame.h"
 
 namespace triga {
@@ -174,7 +175,6 @@ class Request::Implementation {
   std::vector<DenseValue> dense_outputs;
   std::vector<Feedback> feedback;
   std::span<const TensorView> outputs;
-  Cancellation never_cancelled;
 };
 
 Request::Request(const Session& session) : self_(std::make_unique<Implementation>(session)) {}
@@ -207,7 +207,7 @@ void Request::SetOutputMemory(size_t index, Location memory, size_t capacity) {
 
 std::span<const TensorView> Request::Run(const RunOptions& options) {
   self_->outputs = {};
-  self_->workspace.cancellation = options.cancellation ? options.cancellation : &self_->never_cancelled;
+  self_->workspace.cancellation = options.cancellation ? options.cancellation : &ThreadCancellation();
   self_->workspace.profile = options.profile;
   self_->workspace.ticket = options.ticket;
   std::ranges::fill(self_->dense_outputs, DenseValue());

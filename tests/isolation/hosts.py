@@ -49,6 +49,12 @@ def hosts_of(parent, driver):
     return found
 
 
+def is_running(process):
+    with suppress(OSError):
+        return bool(Path(f"/proc/{process}/cmdline").read_text())
+    return False
+
+
 def holdings(process):
     """How many descriptors and shared mappings a process has."""
     descriptors = len(list(Path(f"/proc/{process}/fd").iterdir()))

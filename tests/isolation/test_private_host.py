@@ -24,6 +24,7 @@ from hosts import (
     devices_of,
     holdings,
     hosts_of,
+    is_running,
     wait_for_recovery,
     wait_until,
 )
@@ -47,12 +48,6 @@ def kill_hosts(driver, number=signal.SIGKILL):
     for host in hosts_of(os.getpid(), driver):
         with suppress(ProcessLookupError):
             os.kill(host, number)
-
-
-def is_running(process):
-    with suppress(OSError):
-        return bool(Path(f"/proc/{process}/cmdline").read_text())
-    return False
 
 
 def is_stopped(process):

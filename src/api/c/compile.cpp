@@ -68,8 +68,11 @@ triga_status triga_compile(const char* source, const char* destination, const tr
                            const triga_compile_options* options) {
   return triga::Guard([&] {
     const triga_compile_options given = options ? *options : triga_compile_options{};
-    const triga::CompileResult result = CompileFile(Given(source, "source"), triga::OptionsOrDefaults(reading),
-                                                    given.compile, Given(destination, "destination"));
+    triga::CompileResult result;
+    RunInterruptibly(triga::PollOf(reading), [&] {
+      result = CompileFile(Given(source, "source"), triga::OptionsOrDefaults(reading), given.compile,
+                           Given(destination, "destination"));
+    });
     if (result.quantization && given.take_report) given.take_report(result.quantization_json);
   });
 }

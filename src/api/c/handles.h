@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "api/open.h"
+#include "base/interruption.h"
 #include "triga/triga.h"
 
 // The handles that more than one part of the C API looks into.
 
 struct triga_options {
   triga::OpenOptions open;
+  triga::PollCallback poll;
 };
 
 struct triga_buffer {
@@ -28,5 +30,6 @@ namespace triga {
 
 /// The defaults if `options` is null.
 inline OpenOptions OptionsOrDefaults(const triga_options* options) { return options ? options->open : OpenOptions{}; }
+inline PollCallback PollOf(const triga_options* options) { return options ? options->poll : PollCallback{}; }
 
 }  // namespace triga

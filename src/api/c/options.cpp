@@ -78,6 +78,10 @@ triga_status triga_options_set_signature(triga_options* options, const char* nam
   return Change(options, [&](OpenOptions& open) { open.signature = Given(name, "name"); });
 }
 
+triga_status triga_options_set_poll_callback(triga_options* options, bool (*wants_stop)(void*), void* user_data) {
+  return Guard([&] { Given(options, "options")->poll = {wants_stop, user_data}; });
+}
+
 triga_status triga_options_add_custom_op(triga_options* options, const triga_custom_op* op) {
   return ChangeCustomOps(options, [&](triga::CustomOps& ops) { AddCustomOp(ops, *Given(op, "op")); });
 }

@@ -47,8 +47,11 @@ triga_status triga_tune(const char* source, const char* destination, const triga
     triga::LoadedModel loaded = triga::LoadModel(Given(source, "source"), LoadOptionsOf(open));
     const auto views = InModelOrder(
         loaded.model, {input_count > 0 ? Given(input_names, "input_names") : nullptr, input_count}, inputs);
-    return new triga_tuning(
-        TuneModel(source, std::move(loaded), open, views, {seconds, destination ? destination : ""}));
+    triga::Tuning found;
+    RunInterruptibly(triga::PollOf(options), [&] {
+      found = TuneModel(source, std::move(loaded), open, views, {seconds, destination ? destination : ""});
+    });
+    return new triga_tuning(std::move(found));
   });
 }
 

@@ -72,9 +72,13 @@ const std::optional<std::string>& ChildProcess::Ending() {
   return ending_;
 }
 
+void ChildProcess::Await(double seconds) {
+  for (const double until = Now() + seconds; !Ending() && Now() < until;) usleep(200);
+}
+
 std::string ChildProcess::Kill() {
   if (!Ending()) kill(id_, SIGKILL);
-  for (const double until = Now() + kKillSeconds; !Ending() && Now() < until;) usleep(200);
+  Await(kKillSeconds);
   return ending_.value_or("is stuck in the kernel");
 }
 

@@ -22,6 +22,9 @@ class ChildProcess {
   /// How it ended, such as "exited with status 1"; or nothing while it runs.
   const std::optional<std::string>& Ending();
 
+  /// Returns once it has ended, or after `seconds`.
+  void Await(double seconds);
+
   /// Ends it, unless it is already ending, and says how it ended.
   std::string Kill();
 

@@ -12,6 +12,9 @@ namespace {
 // In the order of their enums.
 constexpr std::string_view kPrecisions[] = {"int8", "int16", "fp16", "fp32", "int4", "int8-blocks"};
 constexpr std::string_view kRangeMethods[] = {"mse", "minmax", "percentile"};
+constexpr std::string_view kChannelOrders[] = {"rgb", "bgr"};
+constexpr std::string_view kFits[] = {"stretch", "crop"};
+constexpr std::string_view kLayouts[] = {"nchw", "nhwc"};
 constexpr std::string_view kTruths[] = {"false", "true"};
 
 template <class T>
@@ -31,6 +34,27 @@ double ParseNumber(std::string_view key, std::string_view value) {
 const std::string& CheckedPath(std::string_view key, const std::string& value) {
   if (value.empty()) InvalidArgument("the path for {} is empty", key);
   return value;
+}
+
+/// False if `key` is not about how files are read.
+bool SetReading(samples::ReadOptions& reading, std::string_view key, std::string_view value) {
+  if (key == "mean" || key == "std") {
+    std::vector<float> numbers;
+    for (const std::string_view text : Split(value, ','))
+      numbers.push_back(static_cast<float>(ParseNumber(key, Trim(text))));
+    (key == "mean" ? reading.mean : reading.deviation) = std::move(numbers);
+  } else if (key == "layout" || key == "raw_layout") {
+    (key == "layout" ? reading.layout : reading.raw_layout) = ParseWord<samples::Layout>(key, value, kLayouts);
+  } else if (key == "channel_order") {
+    reading.blue_first = ParseWord<bool>(key, value, kChannelOrders);
+  } else if (key == "fit") {
+    reading.fit = ParseWord<samples::Fit>(key, value, kFits);
+  } else if (key == "convert") {
+    reading.convert = ParseWord<bool>(key, value, kTruths);
+  } else {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -55,7 +79,7 @@ void Options::Set(std::string_view key, const std::string& value) {
     (key == "encodings" ? encodings_source : encodings_destination) = CheckedPath(key, value);
   } else if (key == "max_error") {
     max_error = ParseNumber(key, value);
-  } else {
+  } else if (!SetReading(reading, key, value)) {
     InvalidArgument("quantization has no setting \"{}\"", key);
   }
 }

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 
 import triga
 from compiler.quantize.small_models import SHAPE, Compiled, chain, samples
@@ -38,6 +39,42 @@ def test_every_source_of_the_same_samples_gives_the_same_package(tmp_path):
     listed.write_bytes(b"\xef\xbb\xbf" + listed.read_bytes())
     compile_command(tmp_path, "--precision", "int8", "--calibration", listed)
     assert (tmp_path / "command.triga").read_bytes() == expected
+
+
+def test_arrays_as_people_save_them(tmp_path):
+    expected = Compiled(chain(), tmp_path, calibration=samples(4)).path.read_bytes()
+    forms = [np.asfortranarray, lambda x: x.astype(">f4"), np.float64, lambda x: np.asfortranarray(x, ">f8")]
+    (folder := tmp_path / "arrays").mkdir()
+    for index, (form, sample) in enumerate(zip(forms, samples(4), strict=True)):
+        np.save(folder / f"{index}.npy", form(sample["x"]))
+    with pytest.raises(triga.InvalidArgumentError, match=r"3\.npy.*float64.*convert"):
+        Compiled(chain(), tmp_path, calibration=folder)
+    reading = triga.SampleReading(convert=True)
+    assert Compiled(chain(), tmp_path, calibration=folder, sample_reading=reading).path.read_bytes() == expected
+    compile_command(tmp_path, "--calibration", folder, "--convert")
+    assert (tmp_path / "command.triga").read_bytes() == expected
+
+
+def test_pictures_as_people_save_them(tmp_path):
+    pixels = np.random.default_rng(0).integers(256, size=(3, 8, 8, 4), dtype=np.uint8)
+    (folder := tmp_path / "photos d'été").mkdir()
+    exif = Image.Exif()
+    exif[0x0112] = 6  # Turned by a quarter.
+    Image.fromarray(pixels[0]).save(folder / "0.PNG", exif=exif)
+    Image.fromarray(pixels[1]).convert("L").save(folder / "1.png")
+    Image.fromarray(pixels[2]).convert("RGB").save(folder / "2 (copie).png")
+    upright = [ImageOps.exif_transpose(Image.open(file)).convert("RGBA") for file in sorted(folder.iterdir())]
+    arrays = [(np.float32(picture)[None, ..., [2, 1, 0, 3]] - np.float32([1, 2, 3, 4])) / 64 for picture in upright]
+    expected = Compiled(
+        chain(), tmp_path, calibration=[{"x": x.transpose(0, 3, 1, 2)} for x in arrays]
+    ).path.read_bytes()
+
+    reading = triga.SampleReading(mean=[1, 2, 3, 4], std=64, channel_order="bgr", layout="nchw")
+    assert Compiled(chain(), tmp_path, calibration=folder, sample_reading=reading).path.read_bytes() == expected
+    compile_command(tmp_path, "--calibration", folder, "--mean", "1,2,3,4", "--std", "64", "--channel-order", "bgr")
+    assert (tmp_path / "command.triga").read_bytes() == expected
+    with pytest.raises(triga.InvalidArgumentError, match="stretch, crop"):
+        Compiled(chain(), tmp_path, calibration=folder, sample_reading=triga.SampleReading(fit="squash"))
 
 
 def test_the_command_prints_the_report(tmp_path):

@@ -9,6 +9,8 @@ import numpy as np
 import onnx
 import pytest
 
+from hosts import is_running, wait_until
+from interrupting import interrupted_command, interrupted_python
 from rockchip_board import counterfeit_toolkit
 from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
@@ -127,3 +129,21 @@ def test_installing_leaves_a_users_folder_alone(tmp_path):
         "with no-python" in run_triga("install", "rknn", "--folder", tmp_path, "--python", "no-python", status=1).stderr
     )
     assert "only rknn" in run_triga("install", "qnn", status=2).stderr
+
+
+@pytest.mark.parametrize("caller", ["command", "python"])
+def test_ctrl_c_ends_the_toolkit_and_what_it_started(toolkit, tmp_path, caller):
+    model, started, temporary = save_model(MODEL, tmp_path), tmp_path / "started", tmp_path / "temporary"
+    temporary.mkdir()
+    started.touch()
+    fault = f"os.system('echo {{}} {{}} $$ > {started}; exec sleep 3600'.format(os.getppid(), os.getpid()))"
+    place = {"cwd": tmp_path, "env": os.environ | {"FAULT": fault, "TRIGA_RKNN_TOOLKIT": toolkit, "TMPDIR": temporary}}
+    if caller == "command":
+        compiling = interrupted_command("compile", model, "-o", "out", "--target", "rk3588", **place)
+    else:
+        compiling = interrupted_python(f"triga.compile('{model}', 'out', targets=['rk3588'])", **place)
+    with compiling:
+        processes = wait_until(lambda: started.read_text().split())
+    wait_until(lambda: not any(map(is_running, processes)))
+    assert list(temporary.iterdir()) == []
+    assert not (tmp_path / "out").exists()

@@ -1,6 +1,7 @@
 #include "compiler/targets/rockchip/toolkit.h"
 
 #include "base/error.h"
+#include "base/interruption.h"
 #include "base/os/folder.h"
 #include "base/os/installation.h"
 
@@ -9,7 +10,8 @@ namespace {
 
 #include "rockchip_script.inc"
 
-constexpr double kLongWaitSeconds = 3600;
+constexpr double kSecondsBetweenChecks = 0.1;
+constexpr double kSecondsToTidyUp = 20;
 
 }  // namespace
 
@@ -53,11 +55,21 @@ std::string Script::Receive() {
 
 void Script::Fill(std::span<std::byte> bytes) {
   for (os::Descriptor unused; !bytes.empty();) {
-    socket_->Wait(kLongWaitSeconds);
+    Wait();
     const std::optional<size_t> received = socket_->Receive(bytes, unused);
     if (!received) FailAsEnded();
     bytes = bytes.subspan(*received);
   }
+}
+
+void Script::Wait() try {
+  CheckInterruption();
+  socket_->Wait(kSecondsBetweenChecks);
+} catch (const Error&) {
+  // If it were killed, the script would leave its worker running, and its files.
+  socket_->Shutdown();
+  process_->Await(kSecondsToTidyUp);
+  throw;
 }
 
 void Script::FailAsEnded() { Fail(ErrorCode::kDevice, "Python {}", process_->Kill()); }

@@ -24,6 +24,7 @@ class Script {
 
  private:
   void Fill(std::span<std::byte> bytes);
+  void Wait();
   [[noreturn]] void FailAsEnded();
 
   std::optional<os::Socket> socket_;

@@ -15,6 +15,7 @@ import multiprocessing
 import multiprocessing.connection
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -166,11 +167,18 @@ class Triga:
 
     def run_apart(self, work: Callable[..., None], *arguments: Any) -> str:
         """Forks, so that no crash or state outlasts the work, and ends it if Triga goes. Says how it failed."""
-        process = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+
+        def work_in_own_group() -> None:
+            os.setpgrp()
+            work(*arguments)
+
+        process = multiprocessing.get_context("fork").Process(target=work_in_own_group)
         process.start()
         while process.is_alive():
             if self.socket in multiprocessing.connection.wait([self.socket, process.sentinel], timeout=1):
                 process.kill()
+                with suppress(ProcessLookupError):  # The group has whatever it started, such as pip.
+                    os.killpg(process.pid or 0, signal.SIGKILL)
                 process.join()
                 raise EOFError
         status = process.exitcode or 0
