@@ -60,7 +60,7 @@ def test_compare_follows_the_plan_and_pins(model, tmp_path):
     flags = ["--devices", "faulty,cpu", "--option", "faulty.fault=averages_max_pools", "--pin", "Conv=faulty"]
     compare = ["compare", model, tmp_path / "x.npy", *flags, "--json"]
     assert json.loads(run_triga(*compare, status=1).stdout)["first_wrong"]["name"] == "pool"
-    run_triga("tune", model, tmp_path / "x.npy", *flags, "--seconds", 120)
+    run_triga("tune", model, tmp_path / "x.npy", *flags, "--seconds", AMPLE_SECONDS)
     layers = json.loads(run_triga(*compare).stdout)["layers"]
     assert {layer["device"] for layer in layers if layer["name"] == "pool"} == {"cpu"}
 

@@ -124,12 +124,12 @@ def test_a_wrong_node_is_named_on_the_board_and_compiled_around(model, tmp_path)
 
 def test_without_taps_a_wrong_device_is_left_out(model, tmp_path):
     package = compiled(model)
+    np.save(tmp_path / "x.npy", INPUTS["x"])
+    assert "--taps" in run_triga("compare", package, tmp_path / "x.npy", *board_flags(WRONG_POOL), status=1).stderr
     ((device, node, reason),) = triga.tune(package, INPUTS, seconds=AMPLE_SECONDS, **board(WRONG_POOL)).findings
     assert (device, node) == ("faulty", None)
     assert "--taps" in reason
     assert not run_right(package, **board(WRONG_POOL))[0]
-    np.save(tmp_path / "x.npy", INPUTS["x"])
-    assert "--taps" in run_triga("compare", package, tmp_path / "x.npy", *board_flags(WRONG_POOL), status=1).stderr
 
 
 @pytest.mark.parametrize(

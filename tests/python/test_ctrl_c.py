@@ -59,7 +59,7 @@ def wait_for_work(process):
         "bench dense.onnx --seconds 3600 --option example.delay_us=100000 --trace out",
         "bench dense.onnx --duration 3600",
         "tune endless.onnx -o out",
-        "compare endless.onnx samples/x.npy",
+        "compare dense.onnx samples/x.npy " + " ".join(f"--option {key}={value}" for key, value in STALLED.items()),
         "conform example --filter concurrency/ --rounds 1000000 --junit out",
     ],
 )
@@ -95,7 +95,7 @@ def test_python(folder, work):
 
 @pytest.mark.parametrize("isolate", [0, 1])
 def test_python_while_a_driver_runs_is_no_failure_of_the_device(folder, isolate):
-    options = STALLED | {"example.isolate": isolate}
+    options = STALLED if isolate else {"example.delay_us": STALLED["example.delay_us"], "example.isolate": 0}
     before = f"{FEED}; session = triga.Session('dense.onnx', ['example', 'cpu'], 1, {options})"
     after = "assert session.placement[0].device == 'example'"
     with interrupted_python("session.run(x)", before, after, cwd=folder) as process:

@@ -132,7 +132,8 @@ def test_installing_leaves_a_users_folder_alone(tmp_path):
 
 
 @pytest.mark.parametrize("caller", ["command", "python"])
-def test_ctrl_c_ends_the_toolkit_and_what_it_started(toolkit, tmp_path, caller):
+def test_ctrl_c_ends_the_toolkit_and_what_it_started(tmp_path, caller):
+    toolkit = counterfeit_toolkit()
     model, started, temporary = save_model(MODEL, tmp_path), tmp_path / "started", tmp_path / "temporary"
     temporary.mkdir()
     started.touch()
