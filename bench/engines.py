@@ -19,10 +19,10 @@ Feeds = dict[str, NDArray[Any]]
 Engine = Callable[[Feeds], list[NDArray[Any]]]
 
 
-def open_triga(model: Path, threads: int, devices: Sequence[str] = ("cpu",)) -> Engine:
+def open_triga(model: Path, threads: int, devices: Sequence[str] = ("cpu",), *, allow_fp16: bool = False) -> Engine:
     import triga
 
-    session = triga.Session(model, devices=devices, threads=threads)
+    session = triga.Session(model, devices=devices, threads=threads, allow_fp16=allow_fp16)
     return lambda feeds: list(session.run(feeds).values())
 
 

@@ -7,18 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import suite
-from engines import Engine, Feeds, open_onnxruntime, relative_error, require_agreement
+from engines import Engine, Feeds, open_onnxruntime, open_triga, relative_error, require_agreement
 from feeds import suite_feeds
 from programs import triga_json
 from table import Column, Table, ratio
 from timing import median_times
-
-
-def open_opencl(model: Path, *, allow_fp16: bool) -> Engine:
-    import triga
-
-    session = triga.Session(model, devices=["opencl"], threads=1, allow_fp16=allow_fp16)
-    return lambda feeds: list(session.run(feeds).values())
 
 
 def open_opencv(model: Path, hardware: str) -> Engine:
@@ -48,7 +41,7 @@ def opencl(arguments: Namespace) -> None:
         table = Table(hardware, *own, *peer)
         for name in (name for name in group if name in arguments.models):
             model, feeds = suite.float_file(arguments.suite, name), suite_feeds(name)
-            engines = [open_opencl(model, allow_fp16=False), open_opencl(model, allow_fp16=True)]
+            engines = [open_triga(model, 1, ["opencl"], allow_fp16=fp16) for fp16 in (False, True)]
             engines += [open_opencv(model, hardware)] if peer else []
             expected = open_onnxruntime(model, 1)(feeds)
             errors = [relative_error(engine(feeds), expected) for engine in engines]

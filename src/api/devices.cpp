@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/os/gpu.h"
 #include "base/os/rockchip.h"
+#include "device/device_name.h"
 #include "device/flag_option.h"
 #include "device/plugin/discovery.h"
 #include "device/plugin/driver.h"
@@ -94,9 +95,6 @@ std::vector<std::string> KnownNames() {
   for (const Known& driver : KnownDrivers()) names.push_back(driver.name);
   return names;
 }
-
-/// "opencl" for "opencl:1".
-std::string_view DriverOf(std::string_view device) { return device.substr(0, device.find(':')); }
 
 /// A mistyped option must not pass unnoticed, even if its device is not opened.
 void RequireKnownDevices(const DeviceOptions& options) {

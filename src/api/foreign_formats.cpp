@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/letter_case.h"
 #include "base/os/folder.h"
@@ -55,7 +56,7 @@ bool IsNamedAs(const Framework& framework, const std::string& path) {
 }  // namespace
 
 void RefuseForeignFile(const std::string& path, Bytes contents) {
-  const std::string_view head(reinterpret_cast<const char*>(contents.data()), std::min(contents.size(), kHeadBytes));
+  const std::string_view head = AsText(contents).substr(0, kHeadBytes);
   for (const Framework& framework : kFrameworks) {
     const bool marked = !framework.start.empty() && head.starts_with(framework.start) &&
                         head.find(framework.within) != std::string_view::npos;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
 #include "ir/attributes.h"
+#include "runtime/placement.h"
 #include "runtime/support.h"
 
 #if TRIGA_WITH_COMPILER
@@ -41,24 +41,14 @@ std::vector<SurveyedNode> ReadWhatIsKnown(const Blob& bytes, const LoadOptions& 
   return nodes;
 }
 
-/// Each device's refusal of the node, or an empty string if one accepts it.
-std::string RefusalOfAll(Support& support, std::span<const Device> devices, NodeId node) {
-  std::vector<std::string> refusals;
-  for (int device = 0; device < std::ssize(devices); ++device) {
-    const std::string refusal = support.Refusal(device, node);
-    if (refusal.empty()) return {};
-    refusals.push_back(fmt::format("{}: {}", devices[device].info.name, refusal));
-  }
-  return Join(refusals, "; ");
-}
-
 /// By the user's nodes. One that was fused with others shares their fate.
 std::map<NodeKey, std::string> RefusalsOfDevices(const Graph& graph, std::span<const Device> devices,
                                                  const SessionOptions& options) {
   std::map<NodeKey, std::string> refusals;
   Support support(graph, devices, options);
   for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-    std::string refusal = RefusalOfAll(support, devices, id);
+    const NodePlace place = FirstThatAccepts(support, devices, id);
+    std::string refusal = place.device == kNone ? place.reason : "";
     for (const auto& body : BodiesOf(graph.nodes[id].op)) {
       const auto within = RefusalsOfDevices(*body, devices, options);
       if (refusal.empty() && !within.empty()) refusal = within.begin()->second;

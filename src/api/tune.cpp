@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/os/cores.h"
@@ -67,8 +68,7 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
   if (std::error_code absent; loaded.format != "package" && std::filesystem::equivalent(source, destination, absent)) {
     InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
   }
-  Drivers drivers = OpenDevices(options.devices, options.device_options);
-  ReopenForMatMul(drivers, loaded.extras, !options.devices.empty(), options.device_options);
+  const Drivers drivers = OpenDevicesFor(loaded, options);
   const auto needs_fixed_shapes = [](const auto& driver) { return driver->Describe().fixed_shapes; };
   if (ShapeListOf(loaded.model).size() > 0 && std::ranges::any_of(drivers, needs_fixed_shapes)) {
     Unsupported("a list of shapes cannot be tuned for a device that needs fixed ones; tune a package of one shape");
@@ -106,7 +106,7 @@ std::optional<Plan> FindPlan(const LoadedModel& loaded, const Drivers& drivers, 
   Blob text = cache.Find(NameInCache(entry));
   const auto packaged = std::ranges::find_if(loaded.extras, IsEntry(entry));
   if (!text && packaged != loaded.extras.end()) text = packaged->data;
-  return text ? DecodePlan({reinterpret_cast<const char*>(text.bytes().data()), text.size()}) : std::nullopt;
+  return text ? DecodePlan(AsText(text.bytes())) : std::nullopt;
 }
 
 }  // namespace triga

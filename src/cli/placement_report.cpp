@@ -13,6 +13,10 @@ std::string RegionText(const std::vector<Origin>& nodes) {
 
 }  // namespace
 
+Json NamesJson(std::span<const Origin> nodes) {
+  return Json::List(nodes, [](const Origin& node) { return node.name; });
+}
+
 Table PlacementTable(std::span<const PlacedRegion> placement) {
   Table table("lrl");
   for (const PlacedRegion& region : placement) {
@@ -24,9 +28,7 @@ Table PlacementTable(std::span<const PlacedRegion> placement) {
 
 Json PlacementJson(std::span<const PlacedRegion> placement) {
   return Json::List(placement, [](const PlacedRegion& region) {
-    return Json::Object({{"device", region.device},
-                         {"nodes", Json::List(region.nodes, [](const Origin& node) { return node.name; })},
-                         {"reason", region.reason}});
+    return Json::Object({{"device", region.device}, {"nodes", NamesJson(region.nodes)}, {"reason", region.reason}});
   });
 }
 

@@ -6,6 +6,9 @@
 
 namespace triga::cli {
 
+/// The nodes' names in the user's model.
+Json NamesJson(std::span<const Origin> nodes);
+
 /// What runs where, and why.
 Table PlacementTable(std::span<const PlacedRegion> placement);
 Json PlacementJson(std::span<const PlacedRegion> placement);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 
@@ -13,6 +12,7 @@
 #include "base/os/folder.h"
 #include "base/os/processor.h"
 #include "base/thread_pool.h"
+#include "base/whole_number.h"
 
 // An entry is one file: the stored bytes, a Chunk for each stretch of them, and a Trailer.
 namespace triga {
@@ -109,9 +109,7 @@ std::string_view Environment(const char* name) {
 
 size_t CapacityOfUser() {
   const std::string_view text = Environment("TRIGA_CACHE_MEGABYTES");
-  uint32_t megabytes = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), megabytes);
-  if (failure == std::errc() && end == text.data() + text.size()) return megabytes * kMegabyte;
+  if (const auto megabytes = WholeNumber<uint32_t>(text)) return *megabytes * kMegabyte;
   if (!text.empty()) Log(LogLevel::kWarning, "TRIGA_CACHE_MEGABYTES is \"{}\", which is no whole number", text);
   return kDefaultMegabytes * kMegabyte;
 }

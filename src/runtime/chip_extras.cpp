@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/as_text.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "device/device_name.h"
 #include "formats/package/graph_codec.h"
 
 namespace triga {
@@ -12,8 +14,7 @@ namespace {
 /// Nothing unless there is one for each node.
 std::optional<std::vector<std::string>> DecodeAnswers(const Blob& kept, const Graph& graph) {
   if (!kept) return std::nullopt;
-  const std::vector<std::string_view> answers =
-      Split({reinterpret_cast<const char*>(kept.bytes().data()), kept.size()}, '\0');
+  const std::vector<std::string_view> answers = Split(AsText(kept.bytes()), '\0');
   if (answers.size() != graph.nodes.size()) return std::nullopt;
   return std::vector<std::string>(answers.begin(), answers.end());
 }
@@ -38,7 +39,7 @@ std::vector<std::string> KeptOrNewAnswers(const SessionOptions& options, const D
 
 package::Extra ExtraFor(const DeviceInfo& device, std::string_view kind, std::string key, Blob data) {
   return {.kind = std::string(kind),
-          .device = device.name.substr(0, device.name.find(':')),
+          .device = std::string(DriverOf(device.name)),
           .target = device.hardware,
           .key = std::move(key),
           .data = std::move(data)};
@@ -86,7 +87,7 @@ std::vector<std::string> RefusalsWithExtras(const SessionOptions& options, const
     for (const Origin& origin : graph.nodes[node].origins) {
       const package::Extra* finding = FindExtra(extras, device, kFindingKind, origin.name);
       if (!finding || !refusals[node].empty()) continue;
-      refusals[node].assign(reinterpret_cast<const char*>(finding->data.bytes().data()), finding->data.size());
+      refusals[node] = AsText(finding->data.bytes());
     }
   }
   return refusals;

@@ -9,16 +9,6 @@
 namespace triga {
 namespace {
 
-NodePlace FirstThatAccepts(Support& support, std::span<const Device> devices, NodeId node) {
-  std::vector<std::string> refusals;
-  for (int device = 0; device < std::ssize(devices); ++device) {
-    const std::string refusal = support.Refusal(device, node);
-    if (refusal.empty()) return {.device = device, .reason = Join(refusals, "; ")};
-    refusals.push_back(fmt::format("{}: {}", devices[device].info.name, refusal));
-  }
-  return {.reason = Join(refusals, "; ")};
-}
-
 void RequireAllPlaced(const Graph& graph, std::span<const Device> devices, std::span<const NodePlace> places) {
   constexpr size_t kMostListed = 20;
   std::string lines;
@@ -55,6 +45,16 @@ void FloatShapeArithmetic(const Graph& graph, Support& support, std::vector<Node
 }
 
 }  // namespace
+
+NodePlace FirstThatAccepts(Support& support, std::span<const Device> devices, NodeId node) {
+  std::vector<std::string> refusals;
+  for (int device = 0; device < std::ssize(devices); ++device) {
+    const std::string refusal = support.Refusal(device, node);
+    if (refusal.empty()) return {.device = device, .reason = Join(refusals, "; ")};
+    refusals.push_back(fmt::format("{}: {}", devices[device].info.name, refusal));
+  }
+  return {.reason = Join(refusals, "; ")};
+}
 
 std::vector<NodePlace> PlaceByPreference(const Graph& graph, const Environment& environment) {
   const std::span<const Device> devices = environment.devices;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/device.h"
+#include "runtime/support.h"
 
 namespace triga {
 
@@ -18,6 +19,9 @@ struct NodePlace {
   bool floating = false;
   std::string methods;  ///< As in a plan.
 };
+
+/// The reason is the refusal of each device before it. If all refuse, the device is kNone.
+NodePlace FirstThatAccepts(Support& support, std::span<const Device> devices, NodeId node);
 
 /// Gives each node the first of the devices that accepts it, and leaves no tiny islands.
 /// Throws kUnsupported with all the nodes that none accepts.

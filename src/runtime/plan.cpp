@@ -1,9 +1,9 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.h"
+#include "base/whole_number.h"
 
 namespace triga {
 namespace {
@@ -29,12 +29,11 @@ std::optional<Plan> DecodePlan(std::string_view text) {
   Plan plan{.concurrent = lines[0] == kConcurrentHeading};
   for (size_t line = 1; line < lines.size(); ++line) {
     const std::vector<std::string_view> fields = Split(lines[line], '\t');
-    int region = 0;
     if (fields.size() != 3 && fields.size() != 4) return std::nullopt;
-    if (std::from_chars(fields[1].data(), fields[1].data() + fields[1].size(), region).ec != std::errc())
-      return std::nullopt;
+    const std::optional<int> region = WholeNumber<int>(fields[1]);
+    if (!region) return std::nullopt;
     plan.nodes.push_back(
-        {std::string(fields[0]), region, std::string(fields[2]), std::string(fields.size() > 3 ? fields[3] : "")});
+        {std::string(fields[0]), *region, std::string(fields[2]), std::string(fields.size() > 3 ? fields[3] : "")});
   }
   return plan;
 }

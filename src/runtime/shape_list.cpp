@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 #include "base/error.h"
+#include "base/whole_number.h"
 #include "ir/model_inputs.h"
 
 namespace triga {
@@ -42,10 +42,9 @@ void RequireFittingList(const Model& model, const ShapeList& list) {
 
 template <class Number>
 Number StoredNumber(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) InvalidModel("its list of shapes holds \"{}\"", text);
-  return number;
+  const std::optional<Number> number = WholeNumber<Number>(text);
+  if (!number) InvalidModel("its list of shapes holds \"{}\"", text);
+  return *number;
 }
 
 }  // namespace

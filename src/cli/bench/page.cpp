@@ -28,7 +28,7 @@ Json GraphJson(const Model& model) {
     }
     const TensorId result = (outputs.empty() ? inputs : outputs).front();
     vertices.Append(Json::Object({{"kind", kind},
-                                  {"names", Json::List(origins, [](const Origin& origin) { return origin.name; })},
+                                  {"names", NamesJson(origins)},
                                   {"types", Json::List(origins, [](const Origin& origin) { return origin.type; })},
                                   {"result", ToString(graph[result].type())},
                                   {"sources", sources}}));
@@ -50,7 +50,7 @@ Json GraphJson(const Model& model) {
 
 /// The sessions are opened here, since one with its layers exposed would not find the plan that tuning kept.
 Json ErrorsJson(const LoadedModel& loaded, const OpenOptions& options, std::span<const TensorView> inputs) try {
-  const Drivers drivers = OpenDevices(options.devices, options.device_options);
+  const Drivers drivers = OpenDevicesFor(loaded, options);
   SessionOptions placed = options.session;
   placed.plan = FindPlan(loaded, drivers, options);
   placed.cache = Cache::OfUser();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/placement_report.h"
+
 namespace triga::cli {
 namespace {
 
@@ -60,7 +62,7 @@ void AddCall(TraceEvents& trace, std::span<const ProfileEntry> kernels) {
   for (size_t index = 0; index < kernels.size(); ++index) {
     const ProfileEntry& kernel = kernels[index];
     const double limit = index + 1 < kernels.size() ? kernels[index + 1].start : first.call_end;
-    const Json nodes = Json::List(kernel.origins, [](const Origin& node) { return node.name; });
+    const Json nodes = NamesJson(kernel.origins);
     trace.Add(kernel.device,
               {"kernel", kernel.kernel, kernel.start, std::min(kernel.start + kernel.seconds, limit),
                Json::Object({{"nodes", nodes}, {"seconds", kernel.seconds}, {"operations", kernel.operations}})});

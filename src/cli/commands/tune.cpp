@@ -56,9 +56,7 @@ class TuneCommand : public Command {
       return Json::Object({{"name", each.name}, {"seconds", each.seconds}});
     };
     const auto finding = [](const TuningFinding& each) {
-      return Json::Object({{"device", each.device},
-                           {"nodes", Json::List(each.nodes, [](const Origin& node) { return node.name; })},
-                           {"reason", each.reason}});
+      return Json::Object({{"device", each.device}, {"nodes", NamesJson(each.nodes)}, {"reason", each.reason}});
     };
     return Json::Object({{"candidates", Json::List(tuning.candidates, candidate)},
                          {"checked_against", tuning.checked_against},

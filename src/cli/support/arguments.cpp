@@ -1,21 +1,20 @@
 #include "cli/support/arguments.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
+
+#include "base/whole_number.h"
 
 namespace triga::cli {
 namespace {
 
 int64_t ParseWholeNumber(std::string_view text, int64_t least, int64_t most) {
-  int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end || value < least || value > most) {
+  const std::optional<int64_t> value = WholeNumber<int64_t>(text);
+  if (!value || *value < least || *value > most) {
     throw UsageError(fmt::format("\"{}\" is not a whole number from {} to {}", text, least, most));
   }
-  return value;
+  return *value;
 }
 
 double ParseNumber(std::string_view text) {

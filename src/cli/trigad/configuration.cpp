@@ -1,12 +1,13 @@
 #include "cli/trigad/configuration.h"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "api/devices.h"
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/confinement.h"
 #include "base/os/file.h"
+#include "base/whole_number.h"
 
 namespace triga::cli {
 namespace {
@@ -75,12 +76,11 @@ class Section {
 };
 
 uint32_t ParseMode(const std::string& text) {
-  uint32_t mode = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mode, 8);
-  if (error != std::errc() || end != text.data() + text.size() || mode > 0777) {
+  const std::optional<uint32_t> mode = WholeNumber<uint32_t>(text, 8);
+  if (!mode || *mode > 0777) {
     InvalidArgument("\"socket_mode\" must be octal permissions such as \"0660\", not \"{}\"", text);
   }
-  return mode;
+  return *mode;
 }
 
 isolation::Quotas ReadQuotas(Section section) {
@@ -127,7 +127,7 @@ isolation::ServiceSettings ReadService(Section section) {
 
 isolation::ServiceSettings ReadConfiguration(const std::string& path) {
   const Blob file = os::MapFile(path);
-  const std::string_view text(reinterpret_cast<const char*>(file.bytes().data()), file.size());
+  const std::string_view text = AsText(file.bytes());
   try {
     return ReadService({Value::parse(text, nullptr, true, /*ignore_comments=*/true), "the configuration"});
   } catch (const Value::exception& error) {

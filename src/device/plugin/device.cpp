@@ -1,11 +1,11 @@
 #include "device/plugin/device.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "base/error.h"
 #include "base/os/library.h"
+#include "base/whole_number.h"
 #include "device/flag_option.h"
 #include "device/plugin/call.h"
 
@@ -57,7 +57,7 @@ Device::Device(const PluginDevice& identity, DriverOptions options)
                              .option_keys = keys.data(),
                              .option_values = values.data(),
                              .matmul_only = matmul_only};
-  if (parts.size() > 1) std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), view.index);
+  if (parts.size() > 1) view.index = WholeNumber<decltype(view.index)>(parts[1]).value_or(0);
   Call call(identity_.name);
   const triga_driver_status status = calls_.open(&call, &view, &handle_);
   // If the user asked for nothing, the fault is not the user's, and must not stop the search for devices.

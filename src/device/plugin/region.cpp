@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "device/host_compiler.h"
 #include "device/outline.h"
 #include "device/plugin/call.h"
 #include "device/plugin/graph_view.h"
@@ -32,20 +33,6 @@ Blob Compile(const Device& device, const Graph& region, const PrepareOptions& op
   call.Check(device.calls().compile(&call, device.handle(), &view), "compile");
   return Blob::Borrow(*program, program);
 }
-
-/// A program for a chip that is not here.
-class CompiledRegion final : public PreparedRegion {
- public:
-  explicit CompiledRegion(Blob program) : program_(std::move(program)) {}
-
-  std::unique_ptr<BoundRegion> Bind(std::span<const TensorView> /*inputs*/) const override {
-    Fail(ErrorCode::kDevice, "a device that is opened with `target` only compiles");
-  }
-  std::vector<Blob> Save() const override { return {program_}; }
-
- private:
-  Blob program_;
-};
 
 class LoadedRegion final : public PreparedRegion {
  public:
@@ -198,7 +185,7 @@ std::unique_ptr<PreparedRegion> PrepareRegion(Device& device, std::shared_ptr<co
   Blob program = !options.saved && device.calls().compile ? Compile(device, *region, options) : options.saved;
   if (device.target().empty()) return std::make_unique<LoadedRegion>(device, std::move(region), program, options);
   if (!program) Fail(ErrorCode::kDevice, "the driver compiles for no target");
-  return std::make_unique<CompiledRegion>(std::move(program));
+  return std::make_unique<ProgramForTarget>(std::move(program));
 }
 
 }  // namespace triga::plugin

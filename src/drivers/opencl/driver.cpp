@@ -1,10 +1,10 @@
 #include "drivers/opencl/driver.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "base/error.h"
+#include "base/whole_number.h"
 #include "drivers/opencl/host/mapped_buffer.h"
 #include "drivers/opencl/lowering/operators.h"
 #include "drivers/opencl/region.h"
@@ -23,12 +23,8 @@ struct Settings {
           InvalidArgument("opencl.weights is buffers or images, not \"{}\"", value);
         images = value == "images";
       } else if (key == "tuning_seconds") {
-        unsigned seconds = 0;
-        const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), seconds);
-        if (error != std::errc() || end != value.data() + value.size()) {
-          InvalidArgument("opencl.tuning_seconds is a whole number from 0 up, not \"{}\"", value);
-        }
-        tuning_seconds = seconds;
+        tuning_seconds = WholeNumber<unsigned>(value);
+        if (!tuning_seconds) InvalidArgument("opencl.tuning_seconds is a whole number from 0 up, not \"{}\"", value);
       } else {
         InvalidArgument("opencl has no option \"{}\"; it has library, tuning_seconds and weights", key);
       }

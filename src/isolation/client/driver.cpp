@@ -1,7 +1,7 @@
 #include "isolation/client/driver.h"
 
-#include <charconv>
-
+#include "base/whole_number.h"
+#include "device/device_name.h"
 #include "isolation/client/region.h"
 #include "isolation/wire/parcel.h"
 
@@ -13,9 +13,8 @@ double TakeSeconds(DriverOptions& options, const std::string& key) {
   const auto option = options.extract(key);
   if (!option) return 0;
   const std::string& text = option.mapped();
-  int32_t milliseconds = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), milliseconds);
-  if (error != std::errc() || end != text.data() + text.size() || milliseconds <= 0) {
+  const int32_t milliseconds = WholeNumber<int32_t>(text).value_or(0);
+  if (milliseconds <= 0) {
     InvalidArgument("the option {} takes a positive number of milliseconds, not \"{}\"", key, text);
   }
   return milliseconds / 1000.0;
@@ -106,7 +105,7 @@ class RemoteDriver final : public Driver {
   }
 
   Route FindRoute() const {
-    const std::string driver(Split(device_.name, ':').front());
+    const std::string driver(DriverOf(device_.name));
     // Compiling for another chip needs no device, so it is no business of the system-wide service.
     std::optional<Route> shared = options_.contains("target") ? std::nullopt : RouteToSharedHost(driver);
     return shared ? std::move(*shared) : RouteToPrivateHost(driver, device_.library);

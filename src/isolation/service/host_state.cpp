@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "device/device_name.h"
 #include "device/guard.h"
 #include "device/plugin/driver.h"
 
@@ -23,7 +24,7 @@ std::shared_ptr<Account> HostState::AccountOf(const os::Peer& peer) {
 }
 
 std::unique_ptr<Driver> HostState::OpenDevice(const std::string& name, DriverOptions options) const {
-  if (Split(name, ':').front() != settings.driver) InvalidArgument("this host has only the driver {}", settings.driver);
+  if (DriverOf(name) != settings.driver) InvalidArgument("this host has only the driver {}", settings.driver);
   for (const auto& [key, value] : options) {
     if (settings.shared && key != kMatMulOnlyOption && std::ranges::count(settings.client_options, key) == 0) {
       InvalidArgument("the system-wide service does not let clients set {}.{}; add it to \"client_options\" there",

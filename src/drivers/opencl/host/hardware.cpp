@@ -37,7 +37,6 @@ Hardware Inspect(const Api& api, cl_platform_id platform, cl_device_id id) {
       .vector_width = static_cast<int>(small(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
       .largest_group = size(CL_DEVICE_MAX_WORK_GROUP_SIZE),
       .local_bytes = large(CL_DEVICE_LOCAL_MEM_SIZE),
-      .largest_buffer = large(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
       .buffer_alignment = small(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
       .largest_image = small(CL_DEVICE_IMAGE_SUPPORT) ? size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE) : 0,
   };

@@ -23,7 +23,6 @@ struct Hardware {
   int vector_width = 0;  ///< In floats.
   size_t largest_group = 0;
   size_t local_bytes = 0;
-  size_t largest_buffer = 0;
   size_t buffer_alignment = 0;
   size_t largest_image = 0;  ///< In pixels, for an image over a buffer; 0 without images.
 };
