@@ -37,6 +37,9 @@ KERNELS = (
     Kernel("Depthwise 5x5", "neon", r"FloatTaps>::Slide<5, 1>", "fmla"),
     Kernel("Depthwise 3x3, 8 bits", "dotprod", r"QuadTaps<.*::Slide<3, 1>", "sdot"),
     Kernel("Depthwise 5x5, 8 bits", "dotprod", r"QuadTaps<.*::Slide<5, 1>", "sdot"),
+    Kernel("4-bit weights 6x8", "dotprod", r"BlockArithmetic<4>::MultiplyTile<6>", "sdot"),
+    Kernel("4-bit weights 1x8", "dotprod", r"BlockArithmetic<4>::MultiplyTile<1>", "sdot"),
+    Kernel("4-bit weights 6x8", "i8mm", r"BlockArithmetic<4>::MultiplyTile<6>", "smmla"),
 )
 
 

@@ -22,6 +22,10 @@ struct BlockArithmetic {
 
   static constexpr int kGroup = Instruction::kGroup;
   static constexpr int kGroupBytes = kGroup * kBlockColumns;
+  static constexpr int kStride = kStrideOf<Instruction>;
+  static constexpr int kStepDepths = HWY_MAX(kStride, kGroup * 8 / kBits);
+  static constexpr int kStepBytes = kStepDepths * kBlockColumns * kBits / 8;
+  static_assert(BlockKernel::kLeastBlock % kStepDepths == 0);
   static constexpr int kStoredMiddle = kBits == 4 ? 8 : requires { Instruction::kUnsignedWeights; } ? 128 : 0;
 
   static void Round(float* values, const RoundedRows& rows) {
@@ -47,24 +51,27 @@ struct BlockArithmetic {
     }
   }
 
-  /// Adds the products with kGroupBytes of codes.
+  /// Adds the products with kStepBytes of codes.
   template <int kRows>
   static TRIGA_INLINE void Step(Int32s (&sums)[kRows][kBlockVectors], const Input* const (&rows)[kRows], int64_t depth,
                                 const std::byte* codes) {
-    TRIGA_UNROLL for (int line = 0; line < kGroupBytes; line += 64) {
+    TRIGA_UNROLL for (int line = 0; line < kStepBytes; line += 64) {
       __builtin_prefetch(codes + kFetchAheadBytes + line, 0, 2);
     }
     if constexpr (kBits == 8) {
-      AddDepths<Instruction, kGroup>(sums, rows, depth, reinterpret_cast<const int8_t*>(codes));
+      AddDepths<Instruction, kStride>(sums, rows, depth, reinterpret_cast<const int8_t*>(codes));
     } else {
       constexpr hn::CappedTag<uint8_t, kGroup * kLanes> kBytes;
-      TRIGA_UNROLL for (int half = 0; half < 2; ++half) {
-        uint8_t unpacked[kGroupBytes];
-        TRIGA_UNROLL for (size_t i = 0; i < kGroupBytes; i += hn::MaxLanes(kBytes)) {
-          const auto pairs = hn::LoadU(kBytes, reinterpret_cast<const uint8_t*>(codes) + i);
-          hn::StoreU(half == 0 ? hn::And(pairs, hn::Set(kBytes, 15)) : hn::ShiftRight<4>(pairs), kBytes, unpacked + i);
+      TRIGA_UNROLL for (int first = 0; first < kStepDepths; first += kStride) {
+        uint8_t unpacked[kStride * kBlockColumns];
+        TRIGA_UNROLL for (size_t i = 0; i < sizeof unpacked; i += hn::MaxLanes(kBytes)) {
+          const size_t group = first / kGroup + i / kGroupBytes;
+          const auto pairs =
+              hn::LoadU(kBytes, reinterpret_cast<const uint8_t*>(codes) + group / 2 * kGroupBytes + i % kGroupBytes);
+          hn::StoreU(group % 2 == 0 ? hn::And(pairs, hn::Set(kBytes, 15)) : hn::ShiftRight<4>(pairs), kBytes,
+                     unpacked + i);
         }
-        AddDepths<Instruction, kGroup>(sums, rows, depth + half * kGroup, reinterpret_cast<const int8_t*>(unpacked));
+        AddDepths<Instruction, kStride>(sums, rows, depth + first, reinterpret_cast<const int8_t*>(unpacked));
       }
     }
   }
@@ -97,7 +104,7 @@ struct BlockArithmetic {
         TRIGA_UNROLL for (Int32s& sum : sums[row]) sum = hn::Set(kInts, scales[row * blocks].start);
       }
       SwapOrderIfPaired<Instruction>(sums);
-      for (const int64_t end = depth + block; depth < end; depth += kGroup * 8 / kBits, weights += kGroupBytes) {
+      for (const int64_t end = depth + block; depth < end; depth += kStepDepths, weights += kStepBytes) {
         Step(sums, rows, depth, weights);
       }
       SwapOrderIfPaired<Instruction>(sums);
