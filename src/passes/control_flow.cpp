@@ -59,7 +59,7 @@ bool InlineConstantIf(Rewriter& rewriter, const Node& node) {
 bool OptimizeBodies(Rewriter& rewriter, const Node& node) {
   const Loop* loop = node.op.As<Loop>();
   if (!loop && !node.op.Is<If>()) return false;
-  const size_t first_fixed = std::min<size_t>(loop ? 2 + loop->carried : 1, node.inputs.size());
+  const size_t first_fixed = std::min<size_t>(loop ? Loop::kFirstCarried + loop->carried : 1, node.inputs.size());
   const std::span<const TensorId> fixed = std::span(node.inputs).subspan(first_fixed);
 
   std::vector<Graph> bodies;

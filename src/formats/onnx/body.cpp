@@ -4,20 +4,9 @@
 
 #include "base/error.h"
 #include "ir/ops/control_flow.h"
+#include "ir/ops/rules.h"
 
 namespace triga::onnx {
-namespace {
-
-/// What is true of both shapes.
-Shape Generalize(Shape a, const Shape& b) {
-  if (!a.ranked() || !b.ranked() || a.rank() != b.rank()) return Shape::Unranked();
-  for (int axis = 0; axis < a.rank(); ++axis) {
-    if (a[axis] != b[axis]) a[axis] = kUnknown;
-  }
-  return a;
-}
-
-}  // namespace
 
 Exprs Joined(Exprs first, const Exprs& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -67,7 +56,7 @@ Exprs BuildLoop(Expr most_turns, Expr condition, const Exprs& carried, LoopTurn 
 
     const std::vector<Shape> assumed = shapes;
     for (size_t index = 0; index < carried.size(); ++index) {
-      shapes[index] = Generalize(shapes[index], outputs[1 + index].shape());
+      shapes[index] = Either(shapes[index], outputs[1 + index].shape());
     }
     if (shapes != assumed) continue;
     const Exprs captured = body.captured();

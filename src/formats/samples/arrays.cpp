@@ -1,10 +1,10 @@
 #include "formats/samples/arrays.h"
 
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "base/error.h"
+#include "ir/ops/movement.h"
 
 namespace triga::samples {
 namespace {
@@ -43,20 +43,10 @@ bool CanBeChannels(int64_t length) { return length == 1 || length == 3 || length
 }  // namespace
 
 Array Permuted(const TensorView& from, std::span<const int> order) {
-  const Shape from_strides = DenseStrides(from.shape);
   Shape shape;
   for (const int axis : order) shape.push_back(from.shape[axis]);
   Array result(from.dtype, shape);
-  const size_t size = SizeOf(from.dtype);
-  for (int64_t index = 0, count = shape.elements(); index < count; ++index) {
-    int64_t source = 0;
-    int64_t rest = index;
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      source += rest % shape[axis] * from_strides[order[axis]];
-      rest /= shape[axis];
-    }
-    std::memcpy(result.view().as<std::byte>() + index * size, from.as<std::byte>() + source * size, size);
-  }
+  Transpose{Ints(order.begin(), order.end())}.Evaluate(std::vector{from}, std::vector{result.view()});
   return result;
 }
 

@@ -22,10 +22,7 @@ std::vector<Shape> TakeListedShapes(std::span<const int64_t>& numbers, size_t co
   return shapes;
 }
 
-bool FitsListedShape(const TensorView& input, const Shape& listed) {
-  const auto fits = [](int64_t length, int64_t wanted) { return length == kUnknown || length == wanted; };
-  return !input.shape.ranked() || std::ranges::equal(input.shape, listed, fits);
-}
+bool FitsListedShape(const TensorView& input, const Shape& listed) { return Compatible(input.shape, listed); }
 
 }  // namespace
 
@@ -38,9 +35,7 @@ void Precompiled::Infer(Operands in, OutputTypes out) const {
     if (results.empty()) results = outputs;
     for (size_t index = 0; index < outputs.size(); ++index) {
       if (outputs[index].rank() != results[index].rank()) InvalidModel("output {} has several ranks", index);
-      for (int axis = 0; axis < results[index].rank(); ++axis) {
-        if (results[index][axis] != outputs[index][axis]) results[index][axis] = kUnknown;
-      }
+      results[index] = Either(results[index], outputs[index]);
     }
   }
   if (results.empty()) InvalidModel("its program was not made for {}", Join(in));

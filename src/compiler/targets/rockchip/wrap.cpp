@@ -10,6 +10,7 @@
 #include "formats/rknn/program.h"
 #include "ir/builder.h"
 #include "ir/ops/precompiled.h"
+#include "ir/ops/rules.h"
 
 namespace triga::rockchip {
 namespace {
@@ -45,11 +46,7 @@ class Wrapper final : public Driver {
 /// The lengths on which all of `shapes` agree.
 Shape CommonShape(std::span<const Shape> shapes) {
   Shape common = shapes[0];
-  for (const Shape& shape : shapes) {
-    for (int axis = 0; axis < common.rank(); ++axis) {
-      if (shape[axis] != common[axis]) common[axis] = kUnknown;
-    }
-  }
+  for (const Shape& shape : shapes) common = Either(common, shape);
   return common;
 }
 

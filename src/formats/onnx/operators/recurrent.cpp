@@ -1,7 +1,6 @@
 #include "ir/ops/recurrent.h"
 
-#include <algorithm>
-
+#include "base/letter_case.h"
 #include "formats/onnx/operators.h"
 #include "ir/ops/matmul.h"
 
@@ -21,8 +20,7 @@ std::vector<Function> ActivationsOf(const Call& call) {
     values.erase(values.begin());
     return first;
   };
-  const auto parse = [&](std::string name) -> Function {
-    std::transform(name.begin(), name.end(), name.begin(), [](char letter) { return letter | ' '; });
+  const auto parse = [&](const std::string& name) -> Function {
     if (name == "sigmoid") return {FunctionKind::kSigmoid};
     if (name == "tanh") return {FunctionKind::kTanh};
     if (name == "relu") return Function::Relu();
@@ -35,7 +33,7 @@ std::vector<Function> ActivationsOf(const Call& call) {
   };
   std::vector<Function> functions;
   for (const std::string_view name : call.Attribute("activations", AttributeKind::kStrings).strings) {
-    functions.push_back(parse(std::string(name)));
+    functions.push_back(parse(LowerCase(name)));
   }
   return functions;
 }

@@ -45,9 +45,10 @@ void EmitLoop(Emitter& out, const Node& node, const Loop& op) {
   // Runtimes heed the body's condition even where the node has none.
   if (node.input(1) == kNone) body.outputs[0] = body.inputs[1];
   Refs operands = {out.Int64(node.input(0)), out.Stored(node.input(1))};
-  for (int64_t index = 0; index < op.carried; ++index) operands.push_back(out.Stored(node.inputs[2 + index]));
+  for (int64_t index = 0; index < op.carried; ++index)
+    operands.push_back(out.Stored(node.inputs[Loop::kFirstCarried + index]));
   const DraftAttributes attributes = {
-      {"body", EmitBody(out.document(), body, StoredInputs(out, node, 2 + op.carried))}};
+      {"body", EmitBody(out.document(), body, StoredInputs(out, node, Loop::kFirstCarried + op.carried))}};
   if (operands[1] == Ref::kOmitted) operands[1] = out.Scalar(DType::kBool, 1);
   BindOutputs(out, node, out.Add("Loop", operands, attributes, body.outputs.size() - 1));
 }
