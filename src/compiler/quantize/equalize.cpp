@@ -1,7 +1,6 @@
 #include "compiler/quantize/equalize.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/quantize/layer.h"
 #include "compiler/quantize/plan.h"
@@ -9,6 +8,7 @@
 #include "ir/ops/reduction.h"
 #include "ir/ops/reshaping.h"
 #include "ir/ops/resize.h"
+#include "passes/tensor_sets.h"
 
 namespace triga::quantize {
 namespace {
@@ -76,17 +76,13 @@ struct Group {
 
 /// For each tensor, the one that stands for its group.
 std::vector<TensorId> GroupLeaders(const Graph& graph) {
-  std::vector<TensorId> leaders(graph.tensors.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader_of = [&](TensorId id) {
-    while (leaders[id] != id) id = leaders[id] = leaders[leaders[id]];
-    return id;
-  };
+  passes::TensorSets groups;
   for (const Node& node : graph.nodes) {
     if (!PassesGains(graph, node)) continue;
-    for (const TensorId input : DataOperands(node)) leaders[leader_of(node.outputs[0])] = leader_of(input);
+    for (const TensorId input : DataOperands(node)) groups.Join(input, node.outputs[0]);
   }
-  for (TensorId id = 0; id < std::ssize(leaders); ++id) leaders[id] = leader_of(id);
+  std::vector<TensorId> leaders;
+  for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) leaders.push_back(groups.Find(id));
   return leaders;
 }
 

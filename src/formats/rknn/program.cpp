@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -13,8 +14,6 @@ constexpr std::string_view kFirstLine = "triga-rknn 1\n";
 constexpr std::string_view kChannelsLast = "channels-last ";
 constexpr std::string_view kSameOrder = "same-order ";
 constexpr std::string_view kNodePrefix = "node";
-
-std::string_view TextOf(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
 std::string PortLines(std::string_view key, const std::vector<Port>& ports) {
   std::string lines;
@@ -42,11 +41,11 @@ std::string EncodeProgram(const Program& program) {
       fmt::format("{}chip {}\ntoolkit {}\nwrapped {:d}\n{}{}hash {}\n\n", kFirstLine, program.chip, program.toolkit,
                   program.wrapped, PortLines("input", program.inputs), PortLines("output", program.outputs),
                   KeptName(program.blob));
-  return header + std::string(TextOf(program.blob));
+  return header + std::string(AsText(program.blob));
 }
 
 Program DecodeProgram(Bytes bytes) {
-  const std::string_view text = TextOf(bytes);
+  const std::string_view text = AsText(bytes);
   const size_t end = text.find("\n\n");
   if (!text.starts_with(kFirstLine) || end == text.npos) NotAProgram("is not one for a Rockchip NPU");
   Program program{.blob = bytes.subspan(end + 2)};

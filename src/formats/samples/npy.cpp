@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/rounding.h"
@@ -83,7 +84,7 @@ Array FromFortranOrder(TensorView tensor) {
 }  // namespace
 
 Array ReadNpy(Bytes file) {
-  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  const std::string_view text = AsText(file);
   const std::string_view header = FindHeader(text);
   const Bytes elements = file.subspan(header.data() + header.size() - text.data());
   const std::string_view description = Enclosed(Entry(header, "descr"));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 #include <vector>
+#include "base/as_text.h"
 
 namespace triga::samples {
 namespace {
@@ -26,8 +27,6 @@ struct Fields {
   std::string_view bytes;
   bool big_endian = true;
 };
-
-Fields FieldsOf(Bytes file) { return {{reinterpret_cast<const char*>(file.data()), file.size()}}; }
 
 bool IsPng(const Fields& file) { return file.bytes.starts_with("\x89PNG"); }
 
@@ -80,7 +79,7 @@ size_t OrientationCode(std::string_view exif) {
 }  // namespace
 
 Orientation ReadOrientation(Bytes file) {
-  const Fields fields = FieldsOf(file);
+  const Fields fields{AsText(file)};
   const size_t code = OrientationCode(IsPng(fields) ? FindInPng(fields) : FindInJpeg(fields));
   return {.transposed = code >= 5 && code <= 8,
           .mirrored = code == 2 || code == 3 || code == 6 || code == 7,
@@ -91,7 +90,7 @@ bool HasOversizedHuffmanTable(Bytes file) {
   constexpr size_t kHuffmanTables = 0xC4;
   constexpr size_t kLongestCode = 16;
   constexpr size_t kMostCodes = 256;
-  const Fields fields = FieldsOf(file);
+  const Fields fields{AsText(file)};
   if (IsPng(fields)) return false;
   for (const size_t at : JpegSegments(fields, kHuffmanTables)) {
     // A table is its number, how many codes there are of each length, and a symbol for each code.

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/os/folder.h"
@@ -14,10 +15,9 @@ std::string NnpackageModel(const std::string& folder) {
     InvalidArgument("this is a folder, and no nnpackage: it has no metadata/MANIFEST. Name the model's file");
   }
   const Blob file = os::MapFile(folder + "/metadata/MANIFEST");
-  const auto* text = reinterpret_cast<const char*>(file.bytes().data());
   std::string name;
   try {
-    const nlohmann::json manifest = nlohmann::json::parse(text, text + file.size());
+    const nlohmann::json manifest = nlohmann::json::parse(AsText(file.bytes()));
     if (manifest.contains("model-connect") && !manifest.at("model-connect").empty()) {
       Unsupported("an nnpackage that connects several models is not supported; open each model's file");
     }

@@ -11,31 +11,13 @@
 #include "passes/layout/through.h"
 #include "passes/match.h"
 #include "passes/rules.h"
+#include "passes/tensor_sets.h"
 #include "passes/transposes.h"
 
 // Sinking one Transpose may split it in two, or add one to another operand, and pay only many nodes later. So a trial
 // sinks them all, and notes which met on their way. Each such family that ends up larger is then held back.
 namespace triga::passes {
 namespace {
-
-// Disjoint sets of the tensors that Transposes write.
-class Families {
- public:
-  TensorId Find(TensorId id) {
-    while (std::ssize(parents_) <= id) parents_.push_back(static_cast<TensorId>(parents_.size()));
-    while (parents_[id] != id) id = parents_[id] = parents_[parents_[id]];
-    return id;
-  }
-
-  void Join(TensorId a, TensorId b) {
-    const TensorId root = Find(a);
-    const TensorId other = Find(b);
-    parents_[other] = root;
-  }
-
- private:
-  std::vector<TensorId> parents_;
-};
 
 // For each tensor, the order of axes into which a later Transpose will put it, where nothing between changes the axes.
 std::vector<Ints> WantedOrders(const Graph& graph) {
@@ -79,7 +61,7 @@ class Sinker {
     RemoveDeadNodes(graph);
   }
 
-  Families& families() { return families_; }
+  TensorSets& families() { return families_; }
 
  private:
   bool Sink(const Node& node) {
@@ -168,7 +150,7 @@ class Sinker {
   Rewriter rewriter_;
   std::vector<Ints> wanted_;
   std::unordered_set<TensorId> held_;
-  Families families_;
+  TensorSets families_;  ///< Of the tensors that Transposes write.
 };
 
 }  // namespace
@@ -178,7 +160,7 @@ void SinkTransposes(Graph& graph) {
     return;
   Graph trial = graph;
   Sinker sinker(trial, {});
-  Families& families = sinker.families();
+  TensorSets& families = sinker.families();
   std::vector<int> growth(trial.tensors.size());
   for (const TensorId id : CostlyTransposes(trial)) ++growth[families.Find(id)];
   for (const TensorId id : CostlyTransposes(graph)) --growth[families.Find(id)];

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "formats/rknn/operators.h"
 
@@ -77,7 +78,7 @@ void ReadPorts(const nlohmann::json& model, BlobDescription& blob) {
 }  // namespace
 
 BlobDescription DescribeBlob(Bytes file) try {
-  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  const std::string_view text = AsText(file);
   const auto summary = nlohmann::json::parse(CountedText<uint64_t>(text, "{\"connection\":"));
   BlobDescription blob{summary.at("target_platform").at(0).get<std::string>(),
                        summary.at("version").get<std::string>()};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/as_text.h"
 #include "compiler/targets/rockchip/blob_description.h"
 #include "compiler/targets/rockchip/compiler.h"
 #include "device/flag_option.h"
@@ -72,9 +73,7 @@ void TakePixels(BlobPort& input) {
 
 }  // namespace
 
-bool IsBlob(Bytes file) {
-  return std::string_view(reinterpret_cast<const char*>(file.data()), file.size()).starts_with("RKNN");
-}
+bool IsBlob(Bytes file) { return AsText(file).starts_with("RKNN"); }
 
 WrappedBlob Wrap(const Blob& file, DriverOptions options) {
   BlobDescription blob = DescribeBlob(file.bytes());

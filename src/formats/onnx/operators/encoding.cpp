@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/ops/conversion.h"
+#include "ir/with_quantization.h"
 
 namespace triga::onnx {
 namespace {
@@ -37,14 +38,6 @@ Expr Spread(const Encoding& encoding, Expr parameter, Expr x) {
   }
   if (parameter.shape().elements() == 1) return parameter.Reshaped({});
   return parameter.shape().rank() == 1 ? Along(parameter, encoding.axis, x) : parameter;
-}
-
-/// `stored` with a quantization. A constant shares its bytes with the plain one.
-Expr WithQuantization(Expr stored, Quantization quantization) {
-  if (!stored.constant()) return ApplyQuantized(Reinterpret{}, {stored}, stored.dtype(), std::move(quantization));
-  Tensor tensor = stored.tensor();
-  tensor.quantization = std::make_shared<const Quantization>(std::move(quantization));
-  return {stored.builder(), stored.builder().graph().AddTensor(std::move(tensor))};
 }
 
 }  // namespace

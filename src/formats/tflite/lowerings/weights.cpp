@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "ir/ops/conversion.h"
 #include "ir/ops/movement.h"
+#include "ir/with_quantization.h"
 
 namespace triga::tflite {
 namespace {
-
-Expr Labelled(Expr integers, const Quantization& quantization) {
-  if (!integers.constant()) return ApplyQuantized(Reinterpret{}, {integers}, integers.dtype(), quantization);
-  Tensor tensor = integers.tensor();
-  tensor.quantization = std::make_shared<Quantization>(quantization);
-  return AddConstant(integers.builder(), std::move(tensor));
-}
 
 Blob PermutedData(const Tensor& source, const Ints& permutation, const Shape& shape) {
   Ints long_axes = permutation;
@@ -72,14 +65,14 @@ Expr Bias(const Call& call, size_t input, Expr x, Expr weights) {
   if (product.per_axis() && bias.shape() != Shape{std::ssize(product.scales)}) {
     InvalidModel("its bias {} does not fit weights of {} channels", bias.shape(), product.scales.size());
   }
-  if (bias.dtype() != DType::kInt64) return Labelled(bias, product);
+  if (bias.dtype() != DType::kInt64) return WithQuantization(bias, product);
   const TensorId scales = call.builder().Constant(Array::Of({std::ssize(product.scales)}, product.scales));
   return bias.As(DType::kFloat32) * Expr(call.builder(), scales);
 }
 
 Expr DeclaredReals(const Call& call, size_t input) {
   const auto wide = call.scope().Declared(call.TensorOf(input)).wide_quantization;
-  return RealValues(wide ? Labelled(call[input], *wide) : Weights(call, input, call[0]));
+  return RealValues(wide ? WithQuantization(call[input], *wide) : Weights(call, input, call[0]));
 }
 
 }  // namespace triga::tflite
