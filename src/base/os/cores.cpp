@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/os/kernel_files.h"
+#include "base/os/system_file.h"
 
 namespace triga::os {
 namespace {

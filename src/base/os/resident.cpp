@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/os/installation.h"
-#include "base/os/kernel_files.h"
+#include "base/os/system_file.h"
 
 namespace triga::os {
 namespace {
