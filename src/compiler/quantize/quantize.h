@@ -13,7 +13,7 @@ struct Host {
 };
 
 /// Gives an optimised model the precision of `options`, as docs/quantization.md describes. Its inputs and outputs keep
-/// their types, and what is quantized already keeps its scales. There is a report only for integer precisions.
+/// their types, and what is quantized already keeps its scales. There is a report only for int8 and int16.
 /// Throws kInvalidArgument if samples are needed and missing, or do not fit.
 std::optional<Report> QuantizeModel(Model& model, const Options& options, const Host& host);
 

@@ -14,7 +14,7 @@ inline constexpr uint32_t kFormatVersion = 1;
 
 /// Something made ahead of time for one chip. A device that cannot use it passes it over.
 struct Extra {
-  std::string kind;    ///< "region" for a vendor's blob, "plan" for a tuned placement.
+  std::string kind;    ///< Such as "region" for a vendor's blob, or "plan" for a tuned placement.
   std::string device;  ///< The driver that it is for, if any: "rknn".
   std::string target;  ///< The chip: "rk3588".
   std::string key;     ///< Tells it from others of the same kind, device and target.
