@@ -12,6 +12,7 @@ include(cmake/Modules.cmake)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)
+include(cmake/Deb.cmake)
 add_subdirectory(examples/driver)
 
 if(TRIGA_BUILD_PYTHON)

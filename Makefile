@@ -13,6 +13,7 @@ SOURCES = $$(python tools/sources.py)
 
 .PHONY: build configure demo test test-arm arm-loops test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
 .PHONY: test-threads test-clients check-providers
+.PHONY: dist test-dist record-interface
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
 
@@ -65,6 +66,16 @@ test-threads: needs-build
 
 test-clients: needs-test build build/clients/installed | $(SUITE)/conv4.qdq.onnx
 	PYTHONPATH=bench TRIGA_SUITE=$(SUITE) build/clients/bin/python -m pytest --quiet tests/clients
+
+dist: needs-build needs-test needs-arm
+	tools/distribute.sh native
+	tools/distribute.sh aarch64
+
+test-dist: dist
+	python -m pytest --quiet tests/distribution
+
+record-interface: needs-test build
+	PYTHONPATH=tests:$(BUILD)/python python tests/compatibility/interface.py
 
 stress: needs-test build
 	TRIGA_STRESS=1 $(PYTEST) tests/isolation tests/python -k "killed_at_random or of_eight or stay_flat"

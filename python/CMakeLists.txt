@@ -8,6 +8,10 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/triga)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(triga_python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_compile_options(nanobind-static PRIVATE -w)
+# When cross-compiling: Debian keeps pyconfig.h in a folder for each architecture.
+if(TRIGA_PYTHON_CONFIG_DIR)
+  target_compile_options(nanobind-static PUBLIC -idirafter${TRIGA_PYTHON_CONFIG_DIR})
+endif()
 target_link_libraries(triga_python PRIVATE triga)
 set_target_properties(triga_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
                                               INSTALL_RPATH $ORIGIN/lib)
@@ -20,6 +24,5 @@ endforeach()
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${package}/lib SYMBOLIC)
 add_custom_target(python DEPENDS triga_python)
 
-if(SKBUILD)
-  install(TARGETS triga_python LIBRARY DESTINATION .)
-endif()
+# Only a wheel asks for this component.
+install(TARGETS triga_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)

@@ -32,7 +32,7 @@ for work in "$@"; do
       python --constraint tools/requirements.txt nanobind numpy pillow
       ;;
     test)
-      debian oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd selinux-policy-dev systemd
+      debian clang-19 oclgrind ocl-icd-libopencl1 pkg-config pocl-opencl-icd selinux-policy-dev systemd
       python --requirement tools/requirements.txt
       .venv/bin/python src/compiler/targets/rockchip/toolkit.py .venv/rknn-toolkit
       ;;

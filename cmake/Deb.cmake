@@ -1,0 +1,17 @@
+# `cpack` makes a Debian package of what `cmake --install` installs.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Triga authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runs a neural network on a device's CPU, GPU and NPU together")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The triga command, the library with its headers, the drivers and the bridges.")
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36)")
+if(CMAKE_CROSSCOMPILING)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+else()
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libstdc++6 (>= 12)")
+endif()
+include(CPack)
