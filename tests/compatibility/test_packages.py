@@ -29,7 +29,9 @@ def test_format_1_keeps_its_extras_when_it_is_written_again(tmp_path):
 
     kept = extras(FORMAT_1 / "blob_and_plan.triga")
     assert {extra["kind"] for extra in kept} == {"region", "plan"}
-    run_triga("tune", FORMAT_1 / "blob_and_plan.triga", "--devices", "cpu", "--seconds", 0.1, "-o", tmp_path / "a.triga")
+    run_triga(
+        "tune", FORMAT_1 / "blob_and_plan.triga", "--devices", "cpu", "--seconds", 0.1, "-o", tmp_path / "a.triga"
+    )
     assert extras(tmp_path / "a.triga")[: len(kept)] == kept
 
 
