@@ -6,8 +6,16 @@
 #include "base/interruption.h"
 
 namespace triga {
+namespace {
+
+/// Its address tells threads apart.
+thread_local char thread_mark = 0;
+
+}  // namespace
 
 double Now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+void Cancellation::PollOnThisThread() { polling_thread_ = &thread_mark; }
 
 void Cancellation::CheckSlowly() const {
   if (cancelled_.load(std::memory_order_relaxed)) Fail(ErrorCode::kCancelled, "the run was cancelled");
@@ -17,6 +25,8 @@ void Cancellation::CheckSlowly() const {
 
 void Cancellation::Poll() const {
   constexpr double kInterval = 0.1;
+  constexpr uint32_t kChecksPerClockRead = 8;
+  if (polling_thread_ != &thread_mark || ++checks_ % kChecksPerClockRead != 0) return;
   const double now = Now();
   if (now < next_poll_) return;
   const bool due = next_poll_ != 0;

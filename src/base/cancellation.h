@@ -23,21 +23,22 @@ class Cancellation {
     poll_context_ = context;
   }
 
+  /// Makes the caller the only one of a run's threads that asks.
+  void PollOnThisThread();
+
   /// Forgets Cancel and the deadline, for another run.
   void Reset() {
     cancelled_.store(false, std::memory_order_relaxed);
     deadline_ = next_poll_ = 0;
   }
 
-  /// Throws kCancelled once cancelled or past the deadline. Only the thread that began the run may call it.
+  /// Throws kCancelled once cancelled or past the deadline. Any of the run's threads may call it.
   void Check() const {
     if (cancelled_.load(std::memory_order_relaxed) || deadline_ != 0) CheckSlowly();
-    if (poll_ != nullptr && ++checks_ % kChecksPerClockRead == 0) Poll();
+    if (poll_ != nullptr) Poll();
   }
 
  private:
-  static constexpr uint32_t kChecksPerClockRead = 8;
-
   void CheckSlowly() const;
   void Poll() const;
 
@@ -45,6 +46,7 @@ class Cancellation {
   double deadline_ = 0;
   bool (*poll_)(void*) = nullptr;
   void* poll_context_ = nullptr;
+  const void* polling_thread_ = nullptr;
   mutable uint32_t checks_ = 0;
   mutable double next_poll_ = 0;
 };

@@ -6,6 +6,7 @@
 
 #include "base/arena_plan.h"
 #include "base/blob.h"
+#include "base/cancellation.h"
 #include "base/checked.h"
 #include "base/named_enum.h"
 #include "base/os/file.h"
@@ -92,6 +93,19 @@ TEST(ArenaPlan, KeepsLiveBlocksApart) {
       }
     }
   }
+}
+
+TEST(Cancellation, IsPolledByOneOfItsThreadsOnly) {
+  std::thread::id asker;
+  Cancellation cancellation;
+  cancellation.SetPoll([](void* id) { return (*static_cast<std::thread::id*>(id) = std::this_thread::get_id(), true); },
+                       &asker);
+  cancellation.PollOnThisThread();
+  const auto check_until_stopped = [&] { EXPECT_ANY_THROW(while (true) cancellation.Check()); };
+  std::thread side_lane(check_until_stopped);
+  check_until_stopped();
+  side_lane.join();
+  EXPECT_EQ(asker, std::this_thread::get_id());
 }
 
 }  // namespace

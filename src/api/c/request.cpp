@@ -27,6 +27,7 @@ struct triga_request {
   }
 
   triga_status Finish() {
+    cancellation.PollOnThisThread();
     const triga_status status = Guard([&] {
       profile.clear();
       shown_profile.clear();
