@@ -127,11 +127,13 @@ Comparison CompareLayers(const Contender& subject, const Contender& baseline, st
   return comparison;
 }
 
-double UsualTolerance(const Model& subject, const Model& baseline, bool allow_fp16) {
+double UsualTolerance(const Model& subject, const Model& baseline, const Drivers& drivers, bool allow_fp16) {
   const bool same_model = &subject == &baseline;
   if (HasQuantizedResults(subject.graph)) return same_model ? kQuantizedTolerance : kQuantizationTolerance;
+  const bool has_no_float32 =
+      std::ranges::any_of(drivers, [](const auto& each) { return each->Describe().always_fp16; });
   // Another model that is not quantized has most likely had its weights rounded to float16.
-  return allow_fp16 || !same_model ? kFloat16Tolerance : kFloat32Tolerance;
+  return allow_fp16 || has_no_float32 || !same_model ? kFloat16Tolerance : kFloat32Tolerance;
 }
 
 }  // namespace triga

@@ -40,6 +40,6 @@ struct Comparison {
 Comparison CompareLayers(const Contender& subject, const Contender& baseline, std::span<const TensorView> inputs);
 
 /// The relative difference that rounding alone seldom exceeds, given the least precise type that `subject` computes in.
-double UsualTolerance(const Model& subject, const Model& baseline, bool allow_fp16);
+double UsualTolerance(const Model& subject, const Model& baseline, const Drivers& drivers, bool allow_fp16);
 
 }  // namespace triga

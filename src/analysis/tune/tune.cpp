@@ -78,8 +78,7 @@ class Tuner {
   }
 
   double Tolerance() const {
-    const bool fp16 = std::ranges::any_of(devices_, [](const Device& device) { return device.info.always_fp16; });
-    return UsualTolerance(subject_.model, subject_.model, subject_.options.allow_fp16 || fp16);
+    return UsualTolerance(subject_.model, subject_.model, subject_.drivers, subject_.options.allow_fp16);
   }
 
   std::vector<NodeId> NodesFor(int device) const {

@@ -65,7 +65,7 @@ Json ErrorsJson(const LoadedModel& loaded, const OpenOptions& options, std::span
     return Json::Object({{"name", tensor.nodes.empty() ? tensor.name : tensor.nodes.front().name},
                          {"error", tensor.difference.relative}});
   };
-  return Json::Object({{"tolerance", UsualTolerance(loaded.model, loaded.model, placed.allow_fp16)},
+  return Json::Object({{"tolerance", UsualTolerance(loaded.model, loaded.model, drivers, placed.allow_fp16)},
                        {"layers", Json::List(comparison.layers, to_json)},
                        {"outputs", Json::List(comparison.outputs, to_json)}});
 } catch (const Error& error) {

@@ -100,7 +100,8 @@ class CompareCommand : public Command {
     reference.options.device_options.clear();
     reference.options.session.pins.clear();
     // The variant that shows its layers has the same nodes, but is not the model that the plan is kept for.
-    model_.options.session.plan = FindPlan(loaded, OpenDevicesFor(loaded, model_.options), model_.options);
+    const Drivers drivers = OpenDevicesFor(loaded, model_.options);
+    model_.options.session.plan = FindPlan(loaded, drivers, model_.options);
     std::optional<Model> other;
     if (!against_.empty()) {
       reference.path = against_;
@@ -119,8 +120,9 @@ class CompareCommand : public Command {
       };
     };
     const Comparison comparison = CompareLayers({model, opener(model_)}, {baseline, opener(reference)}, batch.views());
-    return Report(comparison,
-                  tolerance_ >= 0 ? tolerance_ : UsualTolerance(model, baseline, model_.options.session.allow_fp16));
+    return Report(comparison, tolerance_ >= 0
+                                  ? tolerance_
+                                  : UsualTolerance(model, baseline, drivers, model_.options.session.allow_fp16));
   }
 
  private:

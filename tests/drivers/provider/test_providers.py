@@ -285,3 +285,9 @@ def test_one_package_serves_the_cpu_a_snapdragon_and_a_rockchip(tmp_path):
         assert_agrees_with_cpu(run(package, "rknn,cpu", *options)[0], package)
         assert set(board.values("run", "blob")) == blobs_in(package) != set()
     assert_agrees_with_cpu(run(package, "qnn", "qnn.compiler=0")[0], package)
+
+
+def test_compare_holds_a_device_without_float32_to_the_tolerance_of_fp16():
+    command = ("compare", save_model(CONV4, "."), "samples/x.npy", "--json", "--devices")
+    tolerances = [json.loads(run_triga(*command, device).stdout)["tolerance"] for device in ("cpu", "qnn,cpu")]
+    assert tolerances == [0.001, 0.02]
