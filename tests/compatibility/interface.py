@@ -28,7 +28,7 @@ def first_value(node):
 
 
 def declaration_facts(node):
-    """A field's place and type fix its offset. A struct whose comment says that it never changes may not grow either."""
+    """A field's place and type fix its offset. A struct whose comment says "never changes" may not grow either."""
     name = node.get("name", "")
     if node["kind"] == "EnumDecl":
         constants = [each for each in children(node, "EnumConstantDecl") if each["name"].startswith("TRIGA_")]

@@ -1,4 +1,4 @@
-"""The main job from each way of installing Triga, away from the checkout. `make test-dist`; Arm runs under qemu-user."""
+"""The main job from each way of installing Triga, away from the checkout. `make test-dist`; Arm runs under qemu."""
 
 import os
 import subprocess
