@@ -45,13 +45,17 @@ static void unload(void* device, void* program) { (void)device, (void)program; }
 static triga_driver_status multiply(triga_driver_call* call, void* device, const triga_driver_run* run) {
   (void)call, (void)device;
   const triga_driver_graph* graph = run->binding->graph;
-  const int64_t depth = graph->tensors[graph->inputs[0]]->shape[1];
-  const int64_t* shape = graph->tensors[graph->outputs[0]]->shape;
+  const triga_driver_tensor* result = graph->tensors[graph->outputs[0]];
+  const triga_driver_tensor* input = graph->tensors[graph->inputs[0]];
+  const int64_t depth = input->shape[input->rank - 1];
+  const int64_t columns = result->shape[result->rank - 1];
+  int64_t count = 1;
+  for (int axis = 0; axis < result->rank; ++axis) count *= result->shape[axis];
   const float *a = run->inputs[0]->data, *b = run->binding->program;
   float* c = run->outputs[0]->data;
-  for (int64_t i = 0; i < shape[0] * shape[1]; ++i) {
+  for (int64_t i = 0; i < count; ++i) {
     c[i] = 0;
-    for (int64_t k = 0; k < depth; ++k) c[i] += a[i / shape[1] * depth + k] * b[k * shape[1] + i % shape[1]];
+    for (int64_t k = 0; k < depth; ++k) c[i] += a[i / columns * depth + k] * b[k * columns + i % columns];
   }
   return TRIGA_DRIVER_OK;
 }
