@@ -4,6 +4,7 @@ project(triga VERSION 0.1.0 LANGUAGES C CXX)
 option(TRIGA_WITH_COMPILER "Build the model readers, the passes and the compiler; a device needs none of them" ON)
 option(TRIGA_BUILD_TESTS "Build the C++ tests" OFF)
 option(TRIGA_BUILD_PYTHON "Build the Python package" ${TRIGA_BUILD_TESTS})
+option(TRIGA_BUILD_FUZZERS "Link the programs of tests/fuzz with libFuzzer" OFF)
 option(TRIGA_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 include(GNUInstallDirs)

@@ -13,7 +13,7 @@ SOURCES = $$(python tools/sources.py)
 
 .PHONY: build configure demo test test-arm arm-loops test-libcxx test-sanitize stress lint format suite bench check-trained check-rockchip
 .PHONY: test-threads test-clients check-providers
-.PHONY: dist test-dist record-interface
+.PHONY: dist test-dist record-interface fuzz
 # Packages are installed before CMake looks for them, and the builds run their own jobs.
 .NOTPARALLEL:
 
@@ -80,6 +80,13 @@ record-interface: needs-test build
 stress: needs-test build
 	TRIGA_STRESS=1 $(PYTEST) tests/isolation tests/python -k "killed_at_random or of_eight or stay_flat"
 	$(BUILD)/bin/triga conform example --filter concurrency/ --rounds 100000
+
+fuzz: needs-test needs-fuzz build
+	cmake --preset fuzz >/dev/null
+	cmake --build build/fuzz --target fuzz
+	$(PYTEST) -p fuzz.seeds --seeds=build/fuzz/seeds -k "not (test_node_tests or test_bad_files or damaged)" \
+	  tests/formats tests/passes tests/compiler/quantize/test_encodings.py
+	python tests/fuzz/run.py $(FUZZ)
 
 # clang-tidy reads headers that the build generates.
 lint: needs-lint build

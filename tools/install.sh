@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what each named kind of work needs on Debian 12, if it is missing: build, test, lint, arm, mca or libcxx.
+# Installs what each named kind of work needs on Debian 12, if it is missing: build, test, lint, arm, mca, libcxx or fuzz.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -43,5 +43,6 @@ for work in "$@"; do
     arm) debian g++-aarch64-linux-gnu qemu-user ;;
     mca) debian llvm-19 ;;
     libcxx) debian clang-19 libc++-19-dev libc++abi-19-dev ;;
+    fuzz) debian clang-19 libclang-rt-19-dev llvm-19 ;;
   esac
 done

@@ -10,11 +10,15 @@
 #include "ir/ops/reshaping.h"
 #include "ir/ops/rules.h"
 #include "ir/partial_values.h"
+#include "ir/reference_cost.h"
 
 namespace triga {
 namespace {
 
 using PartlyKnown = std::unordered_map<TensorId, Array>;
+
+/// So few that even a million nodes are soon folded. The passes fold what takes more.
+constexpr double kMostEagerSteps = kMaxShortTensor * kMaxShortTensor;
 
 bool IsShortAndPlain(const Tensor& tensor) { return IsShort(tensor.shape) && !tensor.quantization; }
 
@@ -68,21 +72,22 @@ void EvaluateInPlace(Graph& graph, const Node& node) {
   }
 }
 
-void RequireLengths(const Shape& shape) {
+void RequireLengths(DType dtype, const Shape& shape) {
   if (std::any_of(shape.begin(), shape.end(), [](int64_t length) { return length < kUnknown; })) {
     InvalidModel("the shape {} has a negative length", shape);
   }
+  CheckSize({dtype, shape});
 }
 
 }  // namespace
 
 TensorId Builder::Input(std::string name, DType dtype, const Shape& shape) {
-  RequireLengths(shape);
+  RequireLengths(dtype, shape);
   return graph_.inputs.emplace_back(graph_.AddTensor({.name = std::move(name), .dtype = dtype, .shape = shape}));
 }
 
 TensorId Builder::Constant(DType dtype, const Shape& shape, Blob data) {
-  RequireLengths(shape);
+  RequireLengths(dtype, shape);
   const TensorView type{dtype, shape};
   if (data.size() != type.bytes()) InvalidModel("{} takes {} bytes, but has {}", type, type.bytes(), data.size());
   return graph_.AddTensor({.dtype = dtype, .shape = shape, .data = data ? std::move(data) : Blob::Copy({})});
@@ -175,6 +180,7 @@ bool Builder::Fold(const Node& node) {
   if (node.op.dynamic() || node.op.Is<Quantize>() || node.op.Is<Reinterpret>()) return false;
   if (!AllOf(graph_, node.outputs, IsShortAndPlain)) return false;
   if (AllOf(graph_, node.inputs, [](const Tensor& tensor) { return tensor.constant() && IsShortAndPlain(tensor); })) {
+    if (ExtraReferenceSteps(graph_, node) > kMostEagerSteps) return false;
     EvaluateInPlace(graph_, node);
     return true;
   }

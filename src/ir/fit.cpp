@@ -1,5 +1,7 @@
 #include "ir/fit.h"
 
+#include <algorithm>
+
 #include "ir/elements.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"
@@ -42,6 +44,20 @@ int MovedAxis(const Op& op, const Shape& input, int axis, const Shape& output) {
 
 }  // namespace
 
+double ExtentOf(const Shape& shape) {
+  double extent = 1;
+  for (const int64_t length : shape) extent *= static_cast<double>(std::max<int64_t>(length, 1));
+  return extent;
+}
+
+void CheckSize(const TensorView& type) {
+  const double bytes = ExtentOf(type.shape) * static_cast<double>(SizeOf(type.dtype));
+  if (bytes <= kMaxTensorBytes) return;
+  const bool exact = std::all_of(type.shape.begin(), type.shape.end(), [](int64_t length) { return length > 0; });
+  Fail(ErrorCode::kLimit, "{} takes {:.0f} bytes{}, and the limit is {}", type, bytes,
+       exact ? "" : " with 1 for each length that is 0 or unknown", kMaxTensorBytes);
+}
+
 void CheckInputsFit(const Graph& graph, std::span<const TensorView> inputs) {
   if (inputs.size() != graph.inputs.size()) {
     InvalidArgument("{} inputs were given, and the graph has {}", inputs.size(), graph.inputs.size());
@@ -51,6 +67,7 @@ void CheckInputsFit(const Graph& graph, std::span<const TensorView> inputs) {
     if (!inputs[index].shape.known() || !Fits(inputs[index], tensor)) {
       InvalidArgument("input {} \"{}\" is {}, but must be {}", index, tensor.name, inputs[index], tensor.type());
     }
+    CheckSize(inputs[index]);
   }
 }
 

@@ -5,6 +5,13 @@
 // Checks that actual tensors are what a graph says they are.
 namespace triga {
 
+/// The product of the lengths that are known and not 0. Loops and strides grow with it even in an empty tensor.
+double ExtentOf(const Shape& shape);
+
+/// Throws kLimit if the extent of a tensor is past kMaxTensorBytes. Every tensor of a graph has passed this, so no sum
+/// or product of a few of its lengths overflows.
+void CheckSize(const TensorView& type);
+
 /// Throws kInvalidArgument unless there is one view for each input of `graph`, of its type and of a known shape that
 /// it allows.
 void CheckInputsFit(const Graph& graph, std::span<const TensorView> inputs);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/fit.h"
 #include "ir/interpreter.h"
 #include "ir/op_definition.h"
 #include "ir/ops/rules.h"
@@ -157,9 +158,11 @@ void NamingNode(const Node& node, const auto& work) {
 void InferOp(const Op& op, Operands inputs, OutputTypes outputs) {
   CheckCounts(op.traits(), inputs, outputs.size());
   if (std::any_of(outputs.begin(), outputs.end(), [](const TensorView& output) { return output.quantization; })) {
-    return InferKeepingQuantization(op, inputs, outputs);
+    InferKeepingQuantization(op, inputs, outputs);
+  } else {
+    InferPlainly(op, inputs, outputs);
   }
-  InferPlainly(op, inputs, outputs);
+  for (const TensorView& output : outputs) CheckSize(output);
 }
 
 void InferNode(const Node& node, Operands inputs, OutputTypes outputs) {

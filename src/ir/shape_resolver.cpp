@@ -32,16 +32,20 @@ class ValueMemory {
   size_t used_ = 0;
 };
 
+/// A constant may hold the value that stands for an unknown element, and no shape rule has then checked the outputs.
+bool IsFullyKnown(const Tensor& operand) {
+  if (!operand.constant() || !IsShort(operand.shape)) return false;
+  return operand.dtype != DType::kInt64 || std::ranges::count(operand.view().span<int64_t>(), kUnknownElement) == 0;
+}
+
 /// Whether the graph already has everything that the node's shape rule would see and say.
 bool IsSettled(const Graph& graph, const Node& node) {
   for (size_t index = 0; index < node.inputs.size(); ++index) {
     if (node.inputs[index] == kNone) continue;
     const Tensor& input = graph[node.inputs[index]];
-    if (!input.shape.known() || (IsShapeOperand(node.op, index) && !input.constant())) return false;
+    if (!input.shape.known() || (IsShapeOperand(node.op, index) && !IsFullyKnown(input))) return false;
   }
-  return std::all_of(node.outputs.begin(), node.outputs.end(), [&](TensorId id) {
-    return graph[id].shape.known() && graph[id].shape.elements() <= kMaxTensorBytes / int64_t{sizeof(double)};
-  });
+  return std::all_of(node.outputs.begin(), node.outputs.end(), [&](TensorId id) { return graph[id].shape.known(); });
 }
 
 void RequireStorable(const Node& node, Operands outputs) {

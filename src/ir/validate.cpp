@@ -14,6 +14,7 @@ void CheckTensor(const Tensor& tensor) {
   for (const int64_t length : tensor.shape) {
     if (length < kUnknown) InvalidModel("the tensor \"{}\" has the shape {}", tensor.name, tensor.shape);
   }
+  CheckSize(tensor.type());
   if (tensor.constant() && tensor.data.size() != tensor.type().bytes()) {
     InvalidModel("the constant \"{}\" is {}, but has {} bytes", tensor.name, tensor.type(), tensor.data.size());
   }

@@ -1,15 +1,13 @@
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "ir/interpreter.h"
-#include "ir/ops/attention.h"
-#include "ir/ops/block_matmul.h"
 #include "ir/ops/conversion.h"
-#include "ir/ops/convolution.h"
-#include "ir/ops/matmul.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/reshaping.h"
 #include "ir/ops/search.h"
+#include "ir/reference_cost.h"
 #include "passes/match.h"
 #include "passes/rules.h"
 
@@ -18,8 +16,6 @@ namespace {
 
 // A constant is kept in memory and in packages, so a mask that is cheap to expand in each run stays small.
 constexpr size_t kMostGrowthBytes = size_t{1} << 20;
-// The reference loops take about a tenth of a second for this many multiplications.
-constexpr double kMostProducts = 1 << 25;
 
 // A node with its own copies of its tensors, to be computed now or after the graph has gone.
 struct Computation {
@@ -51,26 +47,18 @@ struct Computation {
   std::vector<Tensor> outputs;
 };
 
-bool IsAffordable(const Rewriter& rewriter, const Node& node) {
-  if (node.op.Is<Cast>()) return true;
-  size_t allowed = kMostGrowthBytes;
-  size_t needed = 0;
-  for (size_t index = 0; index < node.inputs.size(); ++index) {
-    // An operand that repeats counts once, or a chain of Concats could double a constant at every step.
-    const auto earlier = node.inputs.begin() + static_cast<ptrdiff_t>(index);
-    const TensorId id = node.inputs[index];
-    if (id != kNone && std::find(node.inputs.begin(), earlier, id) == earlier) allowed += rewriter[id].data.size();
+bool Afford(Rewriter& rewriter, const Node& node) {
+  size_t read = 0;
+  size_t written = 0;
+  // An operand that repeats counts once, or a chain of Concats could double a constant at every step.
+  for (const TensorId id : std::set(node.inputs.begin(), node.inputs.end())) {
+    if (id != kNone) read += rewriter[id].data.size();
   }
-  for (const TensorId id : node.outputs) needed += rewriter[id].type().bytes();
-  if (needed > allowed) return false;
-
-  const Op& op = node.op;
-  const bool multiplies = op.Is<MatMul>() || op.Is<IntegerMatMul>() || op.Is<Conv>() || op.Is<ConvTranspose>() ||
-                          op.Is<IntegerConv>() || op.Is<BlockMatMul>() || op.Is<Attention>();
-  if (!multiplies) return true;
-  const Shape& output = rewriter[node.outputs[0]].shape;
-  const int64_t rows = output.Product(0, std::max(output.rank() - 1, 0));
-  return static_cast<double>(rows) * static_cast<double>(rewriter[node.inputs[1]].shape.elements()) <= kMostProducts;
+  for (const TensorId id : node.outputs) written += rewriter[id].type().bytes();
+  if (written > read + kMostGrowthBytes && !node.op.Is<Cast>()) return false;
+  const double steps = ExtraReferenceSteps(rewriter.graph(), node);
+  const bool reads_all = node.op.traits().reads != Reads::kElements;
+  return steps <= kMaxFoldedSteps && rewriter.Spend(steps + static_cast<double>(written + (reads_all ? read : 0)));
 }
 
 // Whether no values can make the node fail, so that computing it can wait.
@@ -87,6 +75,7 @@ TensorId Deferred(Rewriter& rewriter, const Computation& computation, std::span<
 bool FoldNonZero(Rewriter& rewriter, const Node& node) {
   const Tensor input = rewriter[node.inputs[0]];
   if (input.shape.elements() > kMostGrowthBytes / sizeof(int64_t) / kMaxRank) return false;
+  if (!rewriter.Spend(static_cast<double>(input.shape.elements() * input.shape.rank() * sizeof(int64_t)))) return false;
   const Graph graph{{input, rewriter[node.outputs[0]]}, {{node.op, {0}, {1}}}, {}, {1}};
   Array result = std::move(Interpret(graph, {})[0]);
   const Shape shape = result.view().shape;
@@ -102,7 +91,7 @@ bool Fold(Rewriter& rewriter, const Node& node) {
     const auto same_bytes = [data = rewriter[node.inputs[0]].data] { return data; };
     return rewriter.Forward(rewriter.Computed(rewriter[node.outputs[0]], node.inputs, same_bytes));
   }
-  if (!IsAffordable(rewriter, node)) return false;
+  if (!Afford(rewriter, node)) return false;
   Computation computation(rewriter, node.op, node);
   if (CannotFail(rewriter, node)) return rewriter.Forward(Deferred(rewriter, computation, node.inputs));
   std::vector<TensorId> constants;

@@ -12,8 +12,24 @@ namespace {
 constexpr size_t kLargestEagerBytes = 4096;
 // Reading a deferred constant recurses through those that it waits for.
 constexpr int kMostDeferrals = 16;
+// A chain that merges into one node would otherwise take quadratic time, in handing on its names.
+constexpr size_t kMostOrigins = 512;
+constexpr double kWorkForAnyGraph = 1 << 27;
+constexpr double kWorkForEachConstantByte = 32;
 
 }  // namespace
+
+Rewriter::Rewriter(Graph& graph) : graph_(graph), work_left_(kWorkForAnyGraph) {
+  for (const Tensor& tensor : graph.tensors) {
+    work_left_ += kWorkForEachConstantByte * static_cast<double>(tensor.data.size());
+  }
+}
+
+bool Rewriter::Spend(double work) {
+  if (work > work_left_) return false;
+  work_left_ -= work;
+  return true;
+}
 
 bool Rewriter::Sweep(const std::vector<Rule>& rules) {
   RemoveDeadNodes(graph_);
@@ -176,7 +192,8 @@ bool Rewriter::Become(const Op& op, std::vector<TensorId> inputs, const Node* ma
   }
   for (const NodeId id : removed) {
     const std::vector<Origin>& absorbed = slots_[id].node.origins;
-    origins.insert(origins.end(), absorbed.begin(), absorbed.end());
+    const size_t room = kMostOrigins - std::min(origins.size(), kMostOrigins);
+    std::copy_n(absorbed.begin(), std::min(absorbed.size(), room), std::back_inserter(origins));
   }
   current_ = Append({op, std::move(inputs), replaced.outputs, std::move(origins)});
   return true;

@@ -20,7 +20,7 @@ using Rule = std::function<bool(Rewriter&, const Node&)>;
 /// last reader disappears at once, which keeps ReadOnce exact. Tensors keep their ids from sweep to sweep.
 class Rewriter {
  public:
-  explicit Rewriter(Graph& graph) : graph_(graph) {}
+  explicit Rewriter(Graph& graph);
 
   /// Returns whether anything changed. Throws, naming the node, if what has become known shows a node to be invalid.
   bool Sweep(const std::vector<Rule>& rules);
@@ -42,6 +42,10 @@ class Rewriter {
   }
 
   Lengths& lengths();
+
+  /// Takes from the bytes and steps that may go into computing constants, which are in proportion to the graph's own.
+  /// Returns false, and takes nothing, if there are not that many left.
+  bool Spend(double work);
 
   TensorId AddTensor(Tensor tensor);
   /// Constants: an int64 vector, and a float32 of rank 0.
@@ -91,6 +95,7 @@ class Rewriter {
   TensorId Replacement(TensorId id) const;
 
   Graph& graph_;
+  double work_left_;
   std::vector<Facts> facts_;
   std::deque<Slot> slots_;
   NodeId current_ = kNone;

@@ -82,7 +82,8 @@ TEST(ArenaPlan, KeepsLiveBlocksApart) {
   std::mt19937 random(1);
   for (int round = 0; round < 50; ++round) {
     std::vector<Lifetime> blocks;
-    for (int step = 0; step < 40; ++step) blocks.push_back({random() % 5000, step, step + int(random() % 6)});
+    const auto [steps, longest] = round == 0 ? std::pair(1000, 1000) : std::pair(40, 6);
+    for (int step = 0; step < steps; ++step) blocks.push_back({random() % 5000, step, step + int(random() % longest)});
     const ArenaPlan plan = PlanArena(blocks);
     EXPECT_GE(plan.size, plan.peak_live);
     for (size_t a = 0; a < blocks.size(); ++a) {

@@ -100,6 +100,15 @@ void Reading(const std::string& place, const std::function<void()>& read) {
   }
 }
 
+/// Reads twice, since the JSON library takes quadratic time over a long list if a callback keeps what it is shown.
+Json Parse(std::string_view text) {
+  std::ignore = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+    if (depth > kMostDepth) InvalidArgument("it is nested more than {} deep", kMostDepth);
+    return false;
+  });
+  return Json::parse(text);
+}
+
 void ReadSection(const Json& section, Encodings& encodings) {
   for (const auto& item : section.items()) {
     const Json& entry = item.value();
@@ -143,12 +152,7 @@ Encodings ReadEncodings(const std::string& path) {
   const Blob file = os::MapFile(path);
   Encodings encodings;
   Reading(path, [&] {
-    const Json json = Json::parse(std::string_view(reinterpret_cast<const char*>(file.bytes().data()), file.size()),
-                                  [](int depth, Json::parse_event_t, Json&) {
-                                    if (depth > kMostDepth)
-                                      InvalidArgument("it is nested more than {} deep", kMostDepth);
-                                    return true;
-                                  });
+    const Json json = Parse({reinterpret_cast<const char*>(file.bytes().data()), file.size()});
     for (const char* section : {"activation_encodings", "param_encodings", "encodings"}) {
       if (json.contains(section)) ReadSection(json.at(section), encodings);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/allowance.h"
 #include "base/error.h"
 #include "formats/onnx/node_order.h"
 #include "formats/onnx/wire.h"
@@ -79,7 +80,7 @@ AttributeMessage ParseAttribute(std::string_view bytes, int depth) {
 }
 
 NodeMessage ParseNode(std::string_view bytes, int depth) {
-  NodeMessage node;
+  NodeMessage node{.stored_bytes = bytes.size()};
   ForEachField(bytes, [&](const Field& field) {
     const uint32_t number = field.number();
     if (number == NodeField::kInput) node.inputs.push_back(field.Text());
@@ -91,6 +92,11 @@ NodeMessage ParseNode(std::string_view bytes, int depth) {
     if (number == NodeField::kAttribute) node.attributes.push_back(ParseAttribute(field.Text(), depth));
   });
   return node;
+}
+
+void AddNode(std::string_view bytes, int depth, GraphMessage& graph) {
+  CheckNodeCount(std::ssize(graph.nodes) + 1);
+  graph.nodes.push_back(ParseNode(bytes, depth));
 }
 
 void ParseAxis(std::string_view bytes, ValueMessage& value) {
@@ -106,7 +112,7 @@ GraphMessage ParseGraph(std::string_view bytes, int depth) {
   GraphMessage graph;
   ForEachField(bytes, [&](const Field& field) {
     const uint32_t number = field.number();
-    if (number == GraphField::kNode) graph.nodes.push_back(ParseNode(field.Text(), depth));
+    if (number == GraphField::kNode) AddNode(field.Text(), depth, graph);
     if (number == GraphField::kInput) graph.inputs.push_back(ParseValue(field.Text()));
     if (number == GraphField::kOutput) graph.outputs.push_back(ParseValue(field.Text()));
     if (number == GraphField::kValueInfo) graph.inner_values.push_back(field.Text());
@@ -130,7 +136,7 @@ void ParseFunction(std::string_view bytes, ModelMessage& model) {
     const uint32_t number = field.number();
     if (number == FunctionField::kInput) function.body.inputs.push_back({.name = field.Text()});
     if (number == FunctionField::kOutput) function.body.outputs.push_back({.name = field.Text()});
-    if (number == FunctionField::kNode) function.body.nodes.push_back(ParseNode(field.Text(), 0));
+    if (number == FunctionField::kNode) AddNode(field.Text(), 0, function.body);
     if (number == FunctionField::kDefault) function.defaults.push_back(ParseAttribute(field.Text(), 0));
     if (number == FunctionField::kOpset) ParseOpset(field.Text(), function.opsets);
   });

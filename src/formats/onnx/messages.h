@@ -47,6 +47,7 @@ struct NodeMessage {
   Names inputs;  ///< An empty name is an omitted operand, here and in `outputs`.
   Names outputs;
   std::vector<AttributeMessage> attributes;
+  size_t stored_bytes = 0;
 };
 
 /// An input or output, as declared.

@@ -8,8 +8,6 @@
 namespace triga::onnx {
 namespace {
 
-/// How many nodes may come of inlining functions and building loop bodies again, beyond one for each byte of the file.
-constexpr int64_t kMostExpandedNodes = 500'000;
 constexpr size_t kMostNodesListed = 8;
 
 ModelMessage Parse(std::string_view bytes) {
@@ -83,11 +81,6 @@ void AddOutput(const ValueMessage& declared, const Value& value, Model& model) {
   model.graph.outputs.push_back(value.tensor.id());
 }
 
-Source SourceOf(const ModelMessage& message, const Blob& file, const std::string& folder,
-                const CustomOpCatalog* custom_ops) {
-  return {message, {file, folder}, custom_ops, kMostExpandedNodes + static_cast<int64_t>(file.size())};
-}
-
 /// Imports a graph node by node. The outputs of one that fails become inputs, of the types that the file declares.
 class Surveyor {
  public:
@@ -155,7 +148,7 @@ Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* c
 
   Model model{.metadata = message.metadata};
   Builder builder(model.graph);
-  Source source = SourceOf(message, file, folder, custom_ops);
+  Source source{message, {file, folder}, custom_ops};
   Scope scope(source, builder);
   if (scope.Opset("") > kNewestOpset) {
     Log(LogLevel::kWarning, "the model uses opset {}, and is read as opset {}", scope.Opset(""), kNewestOpset);
@@ -173,7 +166,7 @@ Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* c
 
 Survey SurveyNodes(const Blob& file, const CustomOpCatalog* custom_ops) {
   const ModelMessage message = Parse(TextOf(file));
-  Source source = SourceOf(message, file, "", custom_ops);
+  Source source{message, {file, ""}, custom_ops};
   return Surveyor(source).Finish();
 }
 

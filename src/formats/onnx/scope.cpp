@@ -32,6 +32,7 @@ Scope::Scope(const Scope* outer)
       depth_(outer->depth_ + 1),
       call_attributes_(outer->call_attributes_) {
   if (depth_ > kMaxNesting) Fail(ErrorCode::kLimit, "functions and graphs are nested more than {} deep", kMaxNesting);
+  source_.decoder.allowance().Spend(sizeof(Scope) + opsets_.size() * sizeof(Opsets::value_type));
 }
 
 Values Scope::Import(const GraphMessage& graph, const Values& inputs) {
@@ -88,7 +89,11 @@ int64_t Scope::Opset(std::string_view domain) const {
 
 Value Scope::Find(std::string_view name) {
   if (name.empty()) return {};
-  if (const auto known = values_.find(name); known != values_.end()) return known->second;
+  if (const auto known = values_.find(name); known != values_.end()) {
+    const std::optional<Exprs>& sequence = known->second.sequence;
+    source_.decoder.allowance().Spend(name.size() + (sequence ? sequence->size() * sizeof(Expr) : 0));
+    return known->second;
+  }
   Value value;
   if (graph_ && graph_->initializers.contains(name)) {
     try {
@@ -129,12 +134,25 @@ Values Scope::Lower(const NodeMessage& node, const Values& inputs) {
   return known->Import(call);
 }
 
+Values Scope::LowerWithinAllowance(const NodeMessage& node, const Values& inputs) {
+  Allowance& allowance = source_.decoder.allowance();
+  allowance.Spend(node.stored_bytes);
+  const size_t spent = allowance.spent();
+  const size_t tensors = builder_->graph().tensors.size();
+  Values results = Lower(node, inputs);
+  // Each new node has a copy of the user's name for it.
+  size_t each = sizeof(Tensor) + sizeof(Node);
+  for (const Origin& origin : builder_->origins()) each += origin.name.size();
+  allowance.SpendRest(spent, (builder_->graph().tensors.size() - tensors) * each);
+  return results;
+}
+
 void Scope::ImportNode(const NodeMessage& node) {
-  if (--source_.nodes_left < 0) Fail(ErrorCode::kLimit, "the model's functions and loops expand to too many nodes");
+  CheckNodeCount(++source_.nodes);
   Values inputs;
   for (const std::string_view name : node.inputs) inputs.push_back(Find(name));
   if (!call_attributes_) builder_->SetOrigins({{std::string(node.type), std::string(node.Label())}});
-  const Values results = Lower(node, inputs);
+  const Values results = LowerWithinAllowance(node, inputs);
   for (size_t index = 0; index < node.outputs.size(); ++index) {
     const std::string_view name = node.outputs[index];
     if (name.empty()) continue;

@@ -37,7 +37,7 @@ struct Source {
   const ModelMessage& model;
   TensorDecoder decoder;
   const CustomOpCatalog* custom_ops;
-  int64_t nodes_left;  ///< Functions and loops that are nested to multiply without end run out of these.
+  int64_t nodes = 0;  ///< How many have been imported.
 };
 
 /// Imports one ONNX graph or function body, and knows what its names stand for.
@@ -67,6 +67,7 @@ class Scope {
   explicit Scope(const Scope* outer);
 
   Attributes AttributesOf(const NodeMessage& node) const;
+  Values LowerWithinAllowance(const NodeMessage& node, const Values& inputs);
   Values Lower(const NodeMessage& node, const Values& inputs);
   Values Inline(const FunctionMessage& function, const NodeMessage& call, Values inputs);
 

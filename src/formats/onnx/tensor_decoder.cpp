@@ -10,6 +10,7 @@
 #include "base/os/real_path.h"
 #include "base/rounding.h"
 #include "formats/onnx/wire.h"
+#include "ir/fit.h"
 
 namespace triga::onnx {
 
@@ -105,7 +106,10 @@ void RefuseGitLfsPointer(std::string_view bytes, std::string_view what) {
 }
 
 DecodedTensor TensorDecoder::Decode(const TensorMessage& message) {
-  return message.sparse ? DecodeSparse(message.bytes) : DecodeDense(message.bytes);
+  allowance_.Spend(message.bytes.size());
+  DecodedTensor decoded = message.sparse ? DecodeSparse(message.bytes) : DecodeDense(message.bytes);
+  CheckSize(decoded.tensor.type());
+  return decoded;
 }
 
 DecodedTensor TensorDecoder::DecodeDense(std::string_view message) {
@@ -141,6 +145,7 @@ DecodedTensor TensorDecoder::DecodeSparse(std::string_view message) {
   if (coordinates.size() != count * space.rank()) {
     InvalidModel("{} sparse values have indices of shape {}", count, indices.shape);
   }
+  allowance_.Spend(dense.type().bytes());
   AlignedBytes bytes(dense.type().bytes());
   std::fill_n(bytes.data(), bytes.size(), std::byte{});
   const size_t width = SizeOf(dense.dtype);

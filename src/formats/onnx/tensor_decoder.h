@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "base/allowance.h"
 #include "formats/onnx/messages.h"
 #include "ir/graph.h"
 
@@ -23,10 +24,14 @@ struct DecodedTensor {
 class TensorDecoder {
  public:
   /// External data is refused outside `folder`, and altogether if that is empty.
-  TensorDecoder(Blob file, std::string folder) : file_(std::move(file)), folder_(std::move(folder)) {}
+  TensorDecoder(Blob file, std::string folder)
+      : file_(std::move(file)), folder_(std::move(folder)), allowance_(file_.size()) {}
 
   /// `message` points into the file.
   DecodedTensor Decode(const TensorMessage& message);
+
+  /// That of the whole file.
+  Allowance& allowance() { return allowance_; }
 
  private:
   struct Fields;
@@ -40,6 +45,7 @@ class TensorDecoder {
 
   Blob file_;
   std::string folder_;
+  Allowance allowance_;
   std::map<std::string, Blob> external_files_;
 };
 

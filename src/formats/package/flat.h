@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/allowance.h"
 #include "base/blob.h"
 #include "base/error.h"
 
@@ -23,13 +24,33 @@ const Root& VerifiedRoot(const Blob& buffer, std::string_view what) {
   return *flatbuffers::GetRoot<Root>(bytes);
 }
 
-/// Copies the bytes, since the verifier does not promise that 8-byte elements are aligned.
-template <class T>
-std::vector<T> ToVector(const flatbuffers::Vector<T>* stored) {
-  std::vector<T> values(stored ? stored->size() : 0);
-  if (!values.empty()) std::memcpy(values.data(), stored->Data(), values.size() * sizeof(T));
-  return values;
-}
+/// Copies vectors and texts out of a verified buffer, within its allowance: any number of tables may share one.
+class Copier {
+ public:
+  explicit Copier(size_t buffer_bytes) : allowance_(buffer_bytes) {}
+
+  /// Copies the bytes, since the verifier does not promise that 8-byte elements are aligned.
+  template <class T>
+  std::vector<T> operator()(const flatbuffers::Vector<T>* stored) {
+    if (!stored || stored->size() == 0) return {};
+    allowance_.Spend(stored->size() * sizeof(T));
+    std::vector<T> values(stored->size());
+    std::memcpy(values.data(), stored->Data(), values.size() * sizeof(T));
+    return values;
+  }
+
+  std::string operator()(const flatbuffers::String* text) { return allowance_.Copy(flatbuffers::GetStringView(text)); }
+
+  std::vector<std::string> operator()(const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* stored) {
+    std::vector<std::string> texts;
+    allowance_.Spend(stored->size() * sizeof(std::string));
+    for (const flatbuffers::String* text : *stored) texts.push_back((*this)(text));
+    return texts;
+  }
+
+ private:
+  Allowance allowance_;
+};
 
 /// A vector of the tables that `write` makes of each value.
 template <class Range, class Write>

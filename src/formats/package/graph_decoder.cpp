@@ -7,41 +7,42 @@
 namespace triga::package {
 namespace {
 
-template <class T>
-T Only(const flatbuffers::Vector<T>* values) {
-  if (!values || values->size() != 1) InvalidModel("an attribute lacks its one value");
-  return ToVector(values)[0];
-}
-
 class Decoder {
  public:
   explicit Decoder(const EncodedGraph& encoded)
       : encoded_(encoded),
         root_(VerifiedRoot<schema::Graphs>(encoded.structure, "the stored graph")),
+        copy_(encoded.structure.size()),
         taken_(root_.bodies()->size()) {}
 
   Graph Decode() { return Read(*root_.main(), 0); }
 
  private:
+  template <class T>
+  T Only(const flatbuffers::Vector<T>* values) {
+    if (!values || values->size() != 1) InvalidModel("an attribute lacks its one value");
+    return copy_(values)[0];
+  }
+
   Graph Read(const schema::Graph& stored, int depth) {
-    Graph graph{.inputs = ToVector(stored.inputs()), .outputs = ToVector(stored.outputs())};
+    Graph graph{.inputs = copy_(stored.inputs()), .outputs = copy_(stored.outputs())};
     graph.tensors.reserve(stored.tensors()->size());
     for (const schema::Tensor* tensor : *stored.tensors()) graph.tensors.push_back(Read(*tensor));
     for (const schema::Node* node : *stored.nodes()) graph.nodes.push_back(Read(*node, depth));
     return graph;
   }
 
-  Tensor Read(const schema::Tensor& stored) const {
+  Tensor Read(const schema::Tensor& stored) {
     if (stored.dtype() == 0 || stored.dtype() > static_cast<uint8_t>(DType::kBool)) {
       Unsupported("a tensor has the element type {}, which this release does not know", stored.dtype());
     }
-    Tensor tensor{.name = flatbuffers::GetString(stored.name()),
+    Tensor tensor{.name = copy_(stored.name()),
                   .dtype = static_cast<DType>(stored.dtype()),
-                  .shape = stored.shape() ? Shape(ToVector(stored.shape())) : Shape::Unranked(),
+                  .shape = stored.shape() ? Shape(copy_(stored.shape())) : Shape::Unranked(),
                   .data = DataOf(stored)};
     if (const schema::Quantization* quantization = stored.quantization()) {
       tensor.quantization = std::make_shared<Quantization>(
-          Quantization{ToVector(quantization->scales()), ToVector(quantization->zero_points()), quantization->axis()});
+          Quantization{copy_(quantization->scales()), copy_(quantization->zero_points()), quantization->axis()});
     }
     return tensor;
   }
@@ -61,11 +62,11 @@ class Decoder {
   Node Read(const schema::Node& stored, int depth) {
     std::vector<Attribute> attributes;
     for (const schema::Attribute* attribute : *stored.attributes()) {
-      attributes.push_back({attribute->name()->str(), Read(*attribute, depth)});
+      attributes.push_back({copy_(attribute->name()), Read(*attribute, depth)});
     }
-    Node node{MakeOp(stored.op()->string_view(), attributes), ToVector(stored.inputs()), ToVector(stored.outputs())};
+    Node node{MakeOp(stored.op()->string_view(), attributes), copy_(stored.inputs()), copy_(stored.outputs())};
     for (const schema::Origin* origin : *stored.origins()) {
-      node.origins.push_back({origin->type()->str(), origin->name()->str()});
+      node.origins.push_back({copy_(origin->type()), copy_(origin->name())});
     }
     return node;
   }
@@ -77,11 +78,11 @@ class Decoder {
       case schema::AttributeType::Real:
         return Only(stored.reals());
       case schema::AttributeType::Text:
-        return flatbuffers::GetString(stored.text());
+        return copy_(stored.text());
       case schema::AttributeType::Integers:
-        return ToVector(stored.integers());
+        return copy_(stored.integers());
       case schema::AttributeType::Reals:
-        return ToVector(stored.reals());
+        return copy_(stored.reals());
       case schema::AttributeType::Body:
         return TakeBody(Only(stored.integers()), depth + 1);
     }
@@ -98,6 +99,7 @@ class Decoder {
 
   const EncodedGraph& encoded_;
   const schema::Graphs& root_;
+  Copier copy_;
   std::vector<bool> taken_;
 };
 

@@ -8,6 +8,7 @@
 #include "formats/package/pieces.h"
 #include "formats/package/preamble.h"
 #include "header_generated.h"
+#include "ir/ops/rules.h"
 
 namespace triga::package {
 namespace {
@@ -95,33 +96,39 @@ Graph ReadGraph(const schema::StoredGraph& stored, const std::vector<Segment>& s
   }
 }
 
-std::vector<std::string> ReadTexts(const Tables<flatbuffers::String>& stored) {
-  std::vector<std::string> texts;
-  for (const flatbuffers::String* text : stored) texts.push_back(text->str());
-  return texts;
-}
-
 /// `ids` are the graph's inputs or outputs: those of the ports, then those of the states.
-std::vector<Port> ReadPorts(const Tables<schema::Port>& stored, const Model& model, const std::vector<TensorId>& ids) {
+std::vector<Port> ReadPorts(const Tables<schema::Port>& stored, const Model& model, const std::vector<TensorId>& ids,
+                            Copier& copy) {
   if (stored.size() + model.states.size() != ids.size()) InvalidModel("the package's ports do not match its graph");
   std::vector<Port> ports;
   for (const schema::Port* port : stored) {
     const Shape& shape = model.graph[ids[ports.size()]].shape;
-    ports.push_back({port->name()->str(), ReadTexts(*port->axis_names())});
+    ports.push_back({copy(port->name()), copy(port->axis_names())});
     if (port->axis_names()->size() != static_cast<size_t>(shape.rank())) ports.back().axis_names.clear();
   }
   return ports;
 }
 
-Model ReadModel(const schema::Header& header, const std::vector<Segment>& segments) {
-  Model model{.graph = ReadGraph(*header.graph(), segments), .labels = ReadTexts(*header.labels())};
-  if (header.states()) model.states = ReadGraph(*header.states(), segments).tensors;
-  for (const Tensor& state : model.states) {
+void CheckStates(const Model& model) {
+  for (size_t index = 0; index < model.states.size(); ++index) {
+    const Tensor& state = model.states[index];
     if (!state.constant()) InvalidModel("the state \"{}\" has no first value", state.name);
+    const Tensor& input = model.graph[model.graph.inputs[model.inputs.size() + index]];
+    const Tensor& output = model.graph[model.graph.outputs[model.outputs.size() + index]];
+    if (input.dtype != state.dtype || output.dtype != state.dtype || !Compatible(input.shape, state.shape)) {
+      InvalidModel("the state \"{}\" is {}, but is read as {} and written as {}", state.name, state.type(),
+                   input.type(), output.type());
+    }
   }
-  model.inputs = ReadPorts(*header.inputs(), model, model.graph.inputs);
-  model.outputs = ReadPorts(*header.outputs(), model, model.graph.outputs);
-  for (const schema::Property* entry : *header.metadata()) model.metadata[entry->key()->str()] = entry->value()->str();
+}
+
+Model ReadModel(const schema::Header& header, const std::vector<Segment>& segments, Copier& copy) {
+  Model model{.graph = ReadGraph(*header.graph(), segments), .labels = copy(header.labels())};
+  if (header.states()) model.states = ReadGraph(*header.states(), segments).tensors;
+  model.inputs = ReadPorts(*header.inputs(), model, model.graph.inputs, copy);
+  model.outputs = ReadPorts(*header.outputs(), model, model.graph.outputs, copy);
+  CheckStates(model);
+  for (const schema::Property* entry : *header.metadata()) model.metadata[copy(entry->key())] = copy(entry->value());
   return model;
 }
 
@@ -138,14 +145,15 @@ Package Read(const Blob& file) {
   if (Hash(header_bytes.bytes()) != preamble.header_checksum) FailAltered("its header does not match its checksum");
   const auto& header = VerifiedRoot<schema::Header>(header_bytes, "the package's header");
 
-  Package package{.custom_ops = ReadTexts(*header.custom_ops()),
+  Copier copy(header_bytes.size());
+  Package package{.custom_ops = copy(header.custom_ops()),
                   .digest = preamble.header_checksum,
                   .format_version = preamble.format_version,
                   .producer = header.producer()->str(),
                   .segments = ReadSegments(file, header, preamble.header_offset)};
-  package.model = ReadModel(header, package.segments);
+  package.model = ReadModel(header, package.segments, copy);
   for (const schema::Extra* extra : *header.extras()) {
-    package.extras.push_back({extra->kind()->str(), extra->device()->str(), extra->target()->str(), extra->key()->str(),
+    package.extras.push_back({copy(extra->kind()), copy(extra->device()), copy(extra->target()), copy(extra->key()),
                               SegmentAt(package.segments, extra->segment())});
   }
   return package;

@@ -22,6 +22,8 @@ namespace {
 enum class FileKind : uint8_t { kOther, kNpy, kOnnxTensor, kRaw, kPicture };
 
 FileKind KindOf(std::string_view path) {
+  constexpr size_t kLongestExtension = 5;
+  path.remove_prefix(path.size() - std::min(path.size(), kLongestExtension));
   const std::string extension = LowerCase(path.substr(std::min(path.rfind('.'), path.size())));
   if (extension == ".npy") return FileKind::kNpy;
   if (extension == ".pb") return FileKind::kOnnxTensor;

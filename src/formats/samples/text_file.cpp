@@ -1,5 +1,7 @@
 #include "formats/samples/text_file.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/text.h"
@@ -13,10 +15,14 @@ std::vector<Line> ReadLines(const std::string& path) {
   std::string_view text(reinterpret_cast<const char*>(file.bytes().data()), file.size());
   if (text.find('\0') != std::string_view::npos) InvalidArgument("{}: not UTF-8 text; save it as that", path);
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  if (std::ranges::count(text, line_end) > kMaxTextLines) {
+    Fail(ErrorCode::kLimit, "{}: a text file has at most {} lines", path, kMaxTextLines);
+  }
 
   std::vector<Line> lines;
   size_t number = 0;
-  for (const std::string_view line : Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+  for (const std::string_view line : Split(text, line_end)) {
     ++number;
     if (!Trim(line).empty()) lines.push_back({number, std::string(Trim(line))});
   }

@@ -6,6 +6,7 @@
 namespace triga::samples {
 
 inline constexpr size_t kMaxTextBytes = size_t{1} << 28;
+inline constexpr size_t kMaxTextLines = size_t{1} << 24;
 
 struct Line {
   size_t number = 0;  ///< From 1.

@@ -36,6 +36,7 @@ Operator ReadOperator(const File& file, Table table, const std::vector<Operator>
   const auto code_index = table.Scalar<uint32_t>(operation::kCode);
   CheckIndex(code_index, codes.size(), "operator code");
   Operator op = codes[code_index];
+  table.Spend(op.name.size());
   op.inputs = TensorList(table, operation::kInputs, graph, /*may_omit=*/true);
   op.outputs = TensorList(table, operation::kOutputs, graph);
   const auto second = table.Scalar<uint8_t>(operation::kSecondOptionsType);
@@ -81,7 +82,7 @@ std::string_view FormatOf(Bytes file) {
 
 File::File(Blob contents) : bytes(std::move(contents)), circle(FormatOf(bytes.bytes()) == "circle") {
   if (FormatOf(bytes.bytes()).empty()) InvalidModel("this is neither a TFLite nor a Circle file");
-  const Table root = Table::Root(bytes.bytes());
+  const Table root = Table::Root(bytes.bytes(), *allowance);
   if (const auto version = root.Scalar<uint32_t>(model::kVersion); version > kSchemaVersion) {
     Unsupported("the file has schema version {}, and Triga reads up to {}", version, kSchemaVersion);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,7 @@ struct File {
   Blob BufferAt(uint32_t index) const;
 
   Blob bytes;
+  std::unique_ptr<Allowance> allowance = std::make_unique<Allowance>(bytes.size());
   bool circle = false;
   std::string description;
   std::vector<Table> buffers;

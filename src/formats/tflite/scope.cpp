@@ -6,9 +6,6 @@
 namespace triga::tflite {
 namespace {
 
-/// Subgraphs that each call the next twice would otherwise take for ever.
-constexpr int64_t kMostOperators = 1 << 19;
-
 using Kind = DeclaredTensor::Kind;
 
 }  // namespace
@@ -114,13 +111,21 @@ Origin Scope::OriginOf(const Operator& op) const {
   return origin;
 }
 
+void Scope::LowerWithinAllowance(const Operator& op) {
+  Allowance& allowance = *import_.file.allowance;
+  const std::vector<Tensor>& tensors = destination_.builder.graph().tensors;
+  allowance.Spend(sizeof(Node) + (op.inputs.size() + op.outputs.size()) * sizeof(Tensor));
+  const size_t spent = allowance.spent();
+  const size_t count = tensors.size();
+  LowerOperator(op);
+  allowance.SpendRest(spent, (tensors.size() - count) * (sizeof(Tensor) + OriginOf(op).name.size()));
+}
+
 void Scope::LowerOperators() {
   for (const Operator& op : subgraph_.operators) {
-    if (++import_.operators_lowered > kMostOperators) {
-      Fail(ErrorCode::kLimit, "the model expands to over {} operators", kMostOperators);
-    }
+    CheckNodeCount(++import_.operators_lowered);
     try {
-      LowerOperator(op);
+      LowerWithinAllowance(op);
     } catch (const Error& error) {
       if (depth_ > 1) throw;  // The outermost calls are enough to find the place.
       throw error.At(fmt::format("{} \"{}\"", op.name, OriginOf(op).name));

@@ -56,6 +56,7 @@ class Scope {
   const Import& import() const { return import_; }
 
  private:
+  void LowerWithinAllowance(const Operator& op);
   void Define(const Operator& op, Part part, const std::vector<Expr>& results);
   bool IsFreshResult(Expr value) const;
 

@@ -89,6 +89,7 @@ struct Scatter {
 }  // namespace
 
 Blob Densify(Table sparsity, const Tensor& sparse) {
+  sparsity.Spend(sparse.type().bytes());
   AlignedBytes dense(sparse.type().bytes());
   std::fill_n(dense.data(), dense.size(), std::byte{0});
   const Scatter scatter{sparse.data.bytes(), dense.data(), static_cast<int64_t>(SizeOf(sparse.dtype))};

@@ -4,7 +4,11 @@
 
 namespace triga::tflite {
 
-Table Table::Root(Bytes file) { return {file, Table(file, 0).Follow(0)}; }
+Table Table::Root(Bytes file, Allowance& allowance) { return Table(file, &allowance, 0).At(0); }
+
+void Table::Spend(size_t bytes) const {
+  if (allowance_) allowance_->Spend(bytes);
+}
 
 Bytes Table::Span(size_t position, uint64_t size) const {
   if (position > file_.size() || size > file_.size() - position) {
@@ -39,14 +43,17 @@ std::string Table::Text(int slot) const {
 
 Table Table::Child(int slot) const {
   const size_t position = Find(slot);
-  return position ? Table(file_, Follow(position)) : Table();
+  return position ? At(position) : Table();
 }
 
 std::vector<Table> Table::Children(int slot) const {
   const Bytes offsets = Elements(slot, sizeof(uint32_t));
+  // About what a reader makes of each.
+  constexpr size_t kBytesForEach = 128;
+  Spend(offsets.size() / sizeof(uint32_t) * kBytesForEach);
   std::vector<Table> children;
   for (size_t at = 0; at < offsets.size(); at += sizeof(uint32_t)) {
-    children.push_back({file_, Follow(&offsets[at] - file_.data())});
+    children.push_back(At(&offsets[at] - file_.data()));
   }
   return children;
 }

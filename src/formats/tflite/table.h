@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/allowance.h"
 #include "base/blob.h"
 
 namespace triga::tflite {
@@ -14,7 +15,8 @@ namespace triga::tflite {
 class Table {
  public:
   Table() = default;
-  static Table Root(Bytes file);
+  /// What is copied out of the file comes out of `allowance`, since any number of tables may share one vector.
+  static Table Root(Bytes file, Allowance& allowance);
 
   explicit operator bool() const { return start_ != 0; }
 
@@ -27,6 +29,7 @@ class Table {
   template <class T>
   std::vector<T> Vector(int slot) const {
     const Bytes bytes = Elements(slot, sizeof(T));
+    Spend(bytes.size());
     std::vector<T> values(bytes.size() / sizeof(T));
     if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
     return values;
@@ -38,8 +41,14 @@ class Table {
   Table Child(int slot) const;
   std::vector<Table> Children(int slot) const;
 
+  /// For what is made of this table's contents.
+  void Spend(size_t bytes) const;
+
  private:
-  Table(Bytes file, size_t start) : file_(file), start_(start) {}
+  Table(Bytes file, Allowance* allowance, size_t start) : file_(file), allowance_(allowance), start_(start) {}
+
+  /// The table whose offset is at `position`.
+  Table At(size_t position) const { return {file_, allowance_, Follow(position)}; }
 
   /// Where a field lies in the file, or 0.
   size_t Find(int slot) const;
@@ -54,6 +63,7 @@ class Table {
   }
 
   Bytes file_;
+  Allowance* allowance_ = nullptr;
   size_t start_ = 0;
 };
 

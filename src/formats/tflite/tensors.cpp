@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "foreign/tflite/slots.h"
+#include "ir/fit.h"
 
 namespace triga::tflite {
 namespace {
@@ -143,6 +144,7 @@ DeclaredTensor ReadUnnamed(const File& file, Table table) {
   } else if (const Shape signature = ReadShape(table, tensor_slot::kSignature); signature.rank() > 0) {
     tensor.shape = signature;
   }
+  CheckSize(tensor.type());
   return declared;
 }
 

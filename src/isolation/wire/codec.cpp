@@ -1,18 +1,20 @@
 #include "isolation/wire/codec.h"
 
+#include "formats/package/flat.h"
+
 namespace triga::isolation {
 namespace {
 
 /// Entries of a list may all point to one long text, so a short message could otherwise fill memory.
 constexpr size_t kMostOptions = 64;
 constexpr size_t kMostOptionBytes = 64 << 10;
+/// A message is so short that it needs only what any file is allowed.
+constexpr size_t kNoFileBytes = 0;
 
 }  // namespace
 
 std::vector<std::string> ReadStrings(const List<flatbuffers::String>& strings) {
-  std::vector<std::string> result;
-  for (const flatbuffers::String* text : strings) result.push_back(text->str());
-  return result;
+  return package::Copier(kNoFileBytes)(&strings);
 }
 
 Offset<List<wire::Option>> WriteOptions(Writer& writer, const DriverOptions& options) {
@@ -110,10 +112,11 @@ Offset<List<wire::Kernel>> WriteProfile(Writer& writer, const std::vector<Kernel
 }
 
 void ReadProfile(const List<wire::Kernel>& kernels, std::vector<KernelTime>& profile) {
+  package::Copier copy(kNoFileBytes);
   for (const wire::Kernel* kernel : kernels) {
-    KernelTime time{.kernel = kernel->name()->str(), .seconds = kernel->seconds(), .operations = kernel->operations()};
+    KernelTime time{.kernel = copy(kernel->name()), .seconds = kernel->seconds(), .operations = kernel->operations()};
     for (const wire::Origin* origin : *kernel->origins()) {
-      time.origins.push_back({origin->type()->str(), origin->name()->str()});
+      time.origins.push_back({copy(origin->type()), copy(origin->name())});
     }
     profile.push_back(std::move(time));
   }

@@ -11,9 +11,12 @@
 #include "base/os/folder.h"
 #include "device/cache.h"
 #include "errors.h"
+#include "formats/package/flat.h"
 #include "formats/package/graph_codec.h"
 #include "ir/expression.h"
 #include "ir/ops/control_flow.h"
+#include "ir/ops/rules.h"
+#include "ir/shape_resolver.h"
 
 namespace triga {
 namespace {
@@ -110,6 +113,27 @@ TEST(GraphCodec, RoundTripsBodiesAndRefusesOrValidatesAnyDamage) {
     }
   }
   EXPECT_GT(refused, encoded.structure.size());
+}
+
+TEST_F(PackageTest, RefusesAStateOfAnotherTypeThanItsInput) {
+  const Tensor state{.name = "s", .dtype = DType::kUint8, .shape = {1, 1100}, .data = Filled(1100, 0)};
+  package::Write(folder + "/m.triga", {.graph = Scaling(), .states = {state}});
+  EXPECT_ERROR(package::Read(os::MapFile(folder + "/m.triga")), "is uint8[1,1100], but is read as float32");
+}
+
+TEST(GraphCodec, TrustsNoShapeThatARuleCouldNotCheck) {
+  Graph graph;
+  Builder builder(graph);
+  graph.outputs = {Expr(builder, builder.Input("x", DType::kFloat32, {1})).Reshaped(kUnknownElement).id()};
+  graph[graph.outputs[0]].shape = {1000};
+  const Graph decoded = package::DecodeGraph(package::EncodeGraph(graph));
+  EXPECT_ERROR(ShapeResolver(decoded).Resolve(std::vector{TensorView{DType::kFloat32, {1}}}), "not known");
+}
+
+TEST(Copier, RefusesOneTextThatIsListedAgainAndAgain) {
+  flatbuffers::FlatBufferBuilder builder;
+  const auto list = builder.CreateVector(std::vector(2000, builder.CreateString(std::string(100'000, 'a'))));
+  EXPECT_ERROR(package::Copier(builder.GetSize())(flatbuffers::GetTemporaryPointer(builder, list)), "expand to");
 }
 
 using CacheTest = FolderTest;

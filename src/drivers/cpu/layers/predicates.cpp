@@ -20,6 +20,14 @@ bool HasQuantizedWeights(const Graph& graph, const Node& node) {
   return !weights.quantization->per_axis() || weights.quantization->axis == column_axis;
 }
 
+/// A transposed convolution packs a filter for each place within its strides, even where no tap reaches.
+bool HasFewPhases(const Window& window) {
+  constexpr int64_t kMostPhases = 4096;
+  constexpr int64_t kMostPhasesForEachTap = 16;
+  const int64_t phases = Shape(window.strides).elements();
+  return phases <= kMostPhases && phases / kMostPhasesForEachTap <= Shape(window.kernel).elements();
+}
+
 }  // namespace
 
 bool HasConstantWeights(const Graph& graph, const Node& node) {
@@ -29,6 +37,7 @@ bool HasConstantWeights(const Graph& graph, const Node& node) {
     return node.input(operand) == kNone || graph.IsConstant(node.input(operand));
   };
   if (const MatMul* matmul = node.op.As<MatMul>()) return rank == 2 && !matmul->transpose_a && is_fixed(2);
+  if (const auto* conv = node.op.As<ConvTranspose>(); conv && !HasFewPhases(conv->window)) return false;
   if (node.op.Is<Conv>() || node.op.Is<ConvTranspose>()) return rank <= 4 && is_fixed(2);
   if (!is_fixed(3) || (node.input(2) != kNone && graph[node.inputs[2]].shape.elements() != 1)) return false;
   if (node.op.Is<IntegerConv>()) return rank <= 4;

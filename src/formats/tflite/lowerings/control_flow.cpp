@@ -5,6 +5,7 @@
 #include "formats/tflite/lowering.h"
 #include "ir/interpreter.h"
 #include "ir/ops/rules.h"
+#include "ir/reference_cost.h"
 
 // Operators that call subgraphs or keep variables.
 namespace triga::tflite {
@@ -110,6 +111,15 @@ std::vector<Expr> Decompose(const Call& call) {
   return call.scope().Inline(call.Get(option::kDecomposition), call.Inputs(), call.scope().destination());
 }
 
+void PayToCompute(const Graph& graph, Allowance& allowance) {
+  for (const Node& node : graph.nodes) {
+    const double steps = ExtraReferenceSteps(graph, node);
+    if (steps > kMaxFoldedSteps) Fail(ErrorCode::kLimit, "{} may take too long to run while the model opens", node);
+    allowance.Spend(static_cast<size_t>(steps));
+    for (const TensorId id : node.outputs) allowance.Spend(graph[id].type().bytes());
+  }
+}
+
 /// Runs the subgraph now, and takes what it assigns as the variables' first values.
 std::vector<Expr> InitializeVariables(const Call& call) {
   Body body;
@@ -117,7 +127,9 @@ std::vector<Expr> InitializeVariables(const Call& call) {
   call.scope().Inline(call.Get(option::kInitializer), {}, {body.builder, &assigned});
   std::vector<Expr> values;
   for (const auto& [name, value] : assigned.current()) values.push_back(value);
-  std::vector<Array> arrays = Interpret(*body.Finish(values), {});
+  const Graph& initializer = *body.Finish(values);
+  PayToCompute(initializer, *call.scope().import().file.allowance);
+  std::vector<Array> arrays = Interpret(initializer, {});
   for (auto array = arrays.begin(); const auto& [name, value] : assigned.current()) {
     Tensor first{name, value.dtype(), array->view().shape, value.tensor().quantization};
     first.data = Blob(std::move(*array++).Release());

@@ -13,7 +13,10 @@ namespace {
 constexpr int64_t kLongestTransform = 4096;
 
 /// One part of exp(-2 pi i * row * column / length), as [length, columns].
-Expr Basis(Builder& builder, int64_t length, int64_t columns, Part part) {
+Expr Basis(const Call& call, int64_t length, int64_t columns, Part part) {
+  // An eighth of its size, so that the shortest file may hold the longest transform, but not many.
+  call.scope().import().file.allowance->Spend(length * columns / 2);
+  Builder& builder = call.builder();
   std::vector<float> turn(length);
   for (int64_t step = 0; step < length; ++step) {
     const double angle = -2 * std::numbers::pi * static_cast<double>(step) / static_cast<double>(length);
@@ -38,12 +41,12 @@ Expr Transform(const Call& call) {
   const IntList pads{Ints(rank + std::max(rank - 2, 0), 0), call.Vector(1) - call[0].Lengths(-2, kToEnd)};
   const Expr x = Apply(Pad{}, {call[0], pads.In(builder)});
   const auto across = [&](Part part) {
-    return Apply(MatMul{}, {x, Basis(builder, lengths[1], lengths[1] / 2 + 1, part)});
+    return Apply(MatMul{}, {x, Basis(call, lengths[1], lengths[1] / 2 + 1, part)});
   };
   if (lengths[0] == 1) return across(call.part());
 
   const auto down = [&](Part part, Expr rows) {
-    return Apply(MatMul{}, {Basis(builder, lengths[0], lengths[0], part), rows});
+    return Apply(MatMul{}, {Basis(call, lengths[0], lengths[0], part), rows});
   };
   const Expr real = across(Part::kReal);
   const Expr imaginary = across(Part::kImaginary);
