@@ -222,6 +222,16 @@ class RandomCalls {
       operands.push_back(MakeOperand(DType::kFloat32, Shape{1, 4}));
       operands.push_back(MakeOperand(kInt64, Shape{1}));
     }
+    if (name == "Append") {
+      operands.push_back(MakeOperand(DType::kFloat32, Shape{1, 2, Pick({0, 2}), 2}));
+      operands.push_back(MakeOperand(DType::kFloat32, Shape{1, 2, 1, 2}));
+      for (int list = 0; list < 2; ++list) operands.push_back(MakeOperand(kInt64, Shape{1}));
+    }
+    if (name == "BlockMatMul") {
+      operands.push_back(MakeOperand(DType::kFloat32, Shape{2, Pick({3, 4})}));
+      operands.push_back(MakeOperand(DType::kUint8, Shape{2, 1, 2}));
+      operands.push_back(MakeOperand(DType::kFloat32, Shape{2, 1}));
+    }
     return operands;
   }
 
@@ -248,6 +258,7 @@ TEST(Operators, RunOrRefuseAnyOperandsAndNeverClaimTooMuch) {
   RandomCalls random;
   for (const OpTraits* traits : AllOperators()) {
     if (MakeOp(traits->name, {}).dynamic() && traits->reads == Reads::kStorage) continue;
+    if (traits->name == "Precompiled") continue;  // Only its own device can run it.
     int runs = 0;
     for (int attempt = 0; attempt < (runs == 0 ? 20000 : 1000); ++attempt) {
       const Op op = random.MakeAttributes(traits->name);
