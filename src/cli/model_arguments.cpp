@@ -2,6 +2,7 @@
 
 #include "api/custom_ops.h"
 #include "base/error.h"
+#include "formats/samples/frames.h"
 #include "ir/model_inputs.h"
 
 namespace triga::cli {
@@ -81,9 +82,8 @@ std::unique_ptr<Session> ModelArguments::Open(LoadedModel loaded) const {
 std::vector<samples::Input> InputsOf(const Session& session) {
   std::vector<samples::Input> inputs;
   for (const TensorInfo& info : session.inputs()) {
-    inputs.push_back({info.name, {info.dtype, info.shape, nullptr, info.quantization.get()}});
-    const auto frames = session.metadata().find(fmt::format("{}{}", kFrameKey, info.name));
-    if (frames != session.metadata().end()) inputs.back().frames = frames->second;
+    const TensorView type{info.dtype, info.shape, nullptr, info.quantization.get()};
+    inputs.push_back(samples::DescribeInput(info.name, type, session.metadata()));
   }
   return inputs;
 }

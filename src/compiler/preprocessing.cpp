@@ -110,6 +110,15 @@ void PutInFront(Model& model, size_t index, const FrameSettings& settings) {
   AddPort(model.outputs, graph.outputs, name + ".mapping", results[1].id());
 }
 
+/// The value of kFrameKey.
+std::string KindOfFrames(const FrameSettings& settings) {
+  const ReadFrame& read = settings.read;
+  const std::string format = LowerCase(ToString(read.format));
+  if (settings.strided) return format + " strided";
+  const bool names_matrix = read.format == PixelFormat::kNv12 && read.matrix != YuvMatrix::kBt601;
+  return names_matrix ? fmt::format("{} {}", format, ToString(read.matrix)) : format;
+}
+
 std::string Describe(const Preprocessing& settings) {
   std::vector<std::string> pairs;
   for (const auto& [key, value] : settings) pairs.push_back(fmt::format("{}={}", key, value));
@@ -129,7 +138,7 @@ void AddPreprocessing(Model& model, std::string name, const Preprocessing& setti
     std::string& frames = model.metadata[fmt::format("{}{}", kFrameKey, name)];
     if (!frames.empty()) InvalidArgument("it has some already; compile the original model");
     const FrameSettings parsed(settings);
-    frames = LowerCase(ToString(parsed.read.format)) + (parsed.strided ? " strided" : "");
+    frames = KindOfFrames(parsed);
     model.metadata["triga.preprocessing." + name] = Describe(settings);
     PutInFront(model, index, parsed);
   } catch (const Error& error) {

@@ -7,8 +7,8 @@
 
 namespace triga {
 
-/// With an input's name after it, the key of the metadata that says which frames it takes: "nv12", "bgr strided".
-/// Only an input with preprocessing has one.
+/// With an input's name after it, the key of the metadata that says which frames it takes: "rgb", "bgr strided",
+/// "nv12", or with a YuvMatrix other than the default, "nv12 Bt709". Only an input with preprocessing has one.
 inline constexpr std::string_view kFrameKey = "triga.frame.";
 
 /// Throws kInvalidArgument, listing the names that there are.

@@ -40,7 +40,7 @@ def picture_of(results):
 @pytest.mark.parametrize("order", ["rgb", "bgr"])
 def test_frames_of_any_size_are_stretched_and_normalised(tmp_path, format, order):
     mean, std = [120, 110, 100], [50, 60, 70]
-    session = compiled(identity(tmp_path), format=format, order=order, mean=mean, std=std)
+    session = compiled(identity(tmp_path), format=format, channel_order=order, mean=mean, std=std)
     assert session.inputs == [("x", np.uint8, ["height", "width", 3])]
     for frame in (FRAME, FRAME[:5, :7], FRAME[:1, :1]):
         results = session.run({"x": frame})
@@ -151,6 +151,43 @@ def test_the_command_passes_a_picture_as_a_frame_and_never_normalises_twice(tmp_
     assert "has some already" in again.stderr
     metadata = json.loads(run_triga("inspect", package, "--json").stdout)["metadata"]
     assert metadata["triga.preprocessing.x"] == "format=BGR mean=1,2,3 std=255"
+
+
+@pytest.mark.parametrize("settings", ["", "matrix=bt601-full", "matrix=bt709 size=16x12", "matrix=bt709-full"])
+def test_the_command_makes_a_picture_an_nv12_frame(tmp_path, settings):
+    package, picture = tmp_path / "model.triga", tmp_path / "picture.png"
+    colours = np.full((23, 31, 3), [220, 40, 70], np.uint8)
+    colours[12:, 16:] = [10, 200, 120]
+    Image.fromarray(colours).save(picture)
+    run_triga("compile", identity(tmp_path), "-o", package, "--preprocess", f"format=nv12 {settings}")
+    run_triga("run", package, picture, "-o", tmp_path, "--devices", "cpu")
+    seen = picture_of({"y": np.load(tmp_path / "y.npy")})
+    np.testing.assert_allclose(seen[::11, ::15], colours[::22, ::30], atol=2)
+
+
+def test_a_raw_frame_needs_its_size(tmp_path):
+    package, frame = tmp_path / "model.triga", tmp_path / "frame.raw"
+    frame.write_bytes(bytes(6 * 4))
+    run_triga("compile", identity(tmp_path), "-o", package, "--preprocess", "format=nv12")
+    assert "give --shape" in run_triga("run", package, frame, status=1).stderr
+    run_triga("run", package, frame, "--shape", "x=6x4")
+
+
+@pytest.mark.parametrize("format", ["rgb", "bgr", "nv12"])
+def test_calibration_sees_the_true_colours_of_pictures(tmp_path, format):
+    text = "g (float[1, 3, 4, 4] x) => (float[1, 1, 4, 4] y) { red = Conv(x, pick)  y = Conv(red, one) }"
+    model = parse_model(text, pick=np.float32([1, 0, 0]).reshape(1, 3, 1, 1), one=np.ones((1, 1, 1, 1), np.float32))
+    (tmp_path / "photos").mkdir()
+    Image.new("RGB", (8, 6), (200, 20, 50)).save(tmp_path / "photos" / "red.png")
+    report = triga.compile(
+        save_model(model, tmp_path),
+        tmp_path / "model.triga",
+        preprocessing=triga.Preprocessing(format=format),
+        calibration=tmp_path / "photos",
+        equalize=False,
+    )
+    (red,) = [tensor for tensor in report.tensors if tensor.name == "red"]
+    np.testing.assert_allclose(red.max, 200, atol=3)
 
 
 @pytest.mark.parametrize(

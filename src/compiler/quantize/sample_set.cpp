@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "formats/samples/frames.h"
 #include "formats/samples/input_list.h"
 
 namespace triga::quantize {
@@ -21,7 +22,8 @@ constexpr size_t kMostSamples = 10'000'000;
 SampleSet::SampleSet(const SampleSource& source, const Model& model, const Options& options)
     : source_(&source), options_(&options) {
   for (size_t index = 0; index < model.inputs.size(); ++index) {
-    inputs_.push_back({model.inputs[index].name, model.graph[model.graph.inputs[index]].type()});
+    const TensorView type = model.graph[model.graph.inputs[index]].type();
+    inputs_.push_back(samples::DescribeInput(model.inputs[index].name, type, model.metadata));
   }
   if (!source.path.empty()) {
     files_ = std::make_shared<std::vector<samples::Sample>>(samples::ReadInputList(source.path, inputs_).samples);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "formats/samples/arrays.h"
+#include "formats/samples/frames.h"
 #include "formats/samples/picture_headers.h"
 #include "formats/samples/pixels.h"
 
@@ -94,7 +95,7 @@ ReadOptions AsFrame(const Input& input, ReadOptions options) {
         "--channel-order",
         input.name);
   }
-  if (input.frames != "rgb" && input.frames != "bgr") {
+  if (input.frames.ends_with("strided")) {
     InvalidArgument("input \"{}\" takes {} frames, not pictures; give one as .npy or .raw", input.name, input.frames);
   }
   options.blue_first = input.frames == "bgr";
@@ -102,10 +103,7 @@ ReadOptions AsFrame(const Input& input, ReadOptions options) {
   return options;
 }
 
-}  // namespace
-
-Array ReadPicture(Bytes file, const Input& input, const ReadOptions& given) {
-  const ReadOptions options = input.frames.empty() ? given : AsFrame(input, given);
+Array ReadPixels(Bytes file, const Input& input, const ReadOptions& options) {
   Shape shape = input.type.shape;
   const PictureAxes axes(shape.rank(), LayoutOf(input, options));
   const Pixels stored = DecodePixels(file, ChannelCount(input, axes));
@@ -127,6 +125,24 @@ Array ReadPicture(Bytes file, const Input& input, const ReadOptions& given) {
   const Pixels pixels = Resized(stored, Transposed({height, width}, orientation.transposed), options.fit);
   return InTypeOf(input, Normalised(pixels, orientation, shape, axes, options),
                   !options.mean.empty() || !options.deviation.empty());
+}
+
+Array ReadAsNv12(Bytes file, const Input& input, const ReadOptions& options) {
+  const Shape& frame = input.type.shape;
+  const Shape shape =
+      frame.rank() == 2 && frame.known() ? Shape{frame[0] / 3 * 2, frame[1], 3} : Shape{kUnknown, kUnknown, 3};
+  const size_t space = input.frames.find(' ');
+  const YuvMatrix matrix =
+      space == std::string::npos ? YuvMatrix::kBt601 : ParseEnum<YuvMatrix>(input.frames.substr(space + 1));
+  return EncodeNv12(ReadPixels(file, {input.name, {DType::kUint8, shape}}, options).view(), matrix);
+}
+
+}  // namespace
+
+Array ReadPicture(Bytes file, const Input& input, const ReadOptions& options) {
+  if (input.frames.empty()) return ReadPixels(file, input, options);
+  const ReadOptions plain = AsFrame(input, options);
+  return input.frames.starts_with("nv12") ? ReadAsNv12(file, input, plain) : ReadPixels(file, input, plain);
 }
 
 }  // namespace triga::samples

@@ -14,7 +14,8 @@ int64_t CountUnknown(const Shape& shape) { return std::count(shape.begin(), shap
 /// The input's shape with at most one length left for the file's size to settle.
 Shape NearlyKnownShape(const Input& input) {
   Shape shape = input.type.shape;
-  if (CountUnknown(shape) > 1 && shape[0] == kUnknown) shape[0] = 1;
+  const bool may_have_batch = input.frames.empty();
+  if (may_have_batch && CountUnknown(shape) > 1 && shape[0] == kUnknown) shape[0] = 1;
   if (!shape.ranked() || CountUnknown(shape) > 1) {
     InvalidArgument("a .raw file holds no shape, and that of input \"{}\" is {}; give --shape", input.name,
                     input.type.shape);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ir/ops/rules.h"
+#include "ir/ops/yuv.h"
 
 namespace triga {
 namespace {
@@ -95,34 +96,26 @@ inline float Sample(const uint8_t* plane, int64_t stride, int step, const FrameT
 
 class YuvDecoder {
  public:
-  explicit YuvDecoder(YuvMatrix matrix) {
-    // The shares of red and blue in luma, from ITU-R BT.601 and BT.709.
-    const bool high_definition = matrix == YuvMatrix::kBt709 || matrix == YuvMatrix::kBt709Full;
-    const float red = high_definition ? 0.2126f : 0.299f;
-    const float blue = high_definition ? 0.0722f : 0.114f;
-    const bool full = matrix == YuvMatrix::kBt601Full || matrix == YuvMatrix::kBt709Full;
-    const float chroma_gain = full ? 2 : 2 * 255.0f / 224;
-    black_ = full ? 0 : 16;
-    luma_gain_ = full ? 1 : 255.0f / 219;
-    v_to_red_ = (1 - red) * chroma_gain;
-    u_to_blue_ = (1 - blue) * chroma_gain;
-    v_to_green_ = v_to_red_ * red / (1 - red - blue);
-    u_to_green_ = u_to_blue_ * blue / (1 - red - blue);
-  }
+  explicit YuvDecoder(YuvMatrix matrix)
+      : standard_(matrix),
+        u_to_green_(standard_.u_to_blue * standard_.blue / standard_.green),
+        v_to_green_(standard_.v_to_red * standard_.red / standard_.green) {}
 
   Color operator()(const Frame& frame, const FrameTaps& row, const FrameTaps& column) const {
     const FrameTaps half_row{row.first >> 1, row.second >> 1, row.weight};
     const FrameTaps half_column{column.first >> 1, column.second >> 1, column.weight};
-    const float y = (Sample(frame.pixels, frame.stride, 1, row, column) - black_) * luma_gain_;
+    const float y = (Sample(frame.pixels, frame.stride, 1, row, column) - standard_.black) * standard_.luma_gain;
     const float u = Sample(frame.chroma, frame.stride, 2, half_row, half_column) - 128;
     const float v = Sample(frame.chroma + 1, frame.stride, 2, half_row, half_column) - 128;
     // Clamps to 0..255. With min and max, GCC branches, and saturated colours then cost twice the time.
     const auto level = [](float value) { return (std::abs(value) - std::abs(value - 255) + 255) / 2; };
-    return {level(y + v_to_red_ * v), level(y - u_to_green_ * u - v_to_green_ * v), level(y + u_to_blue_ * u)};
+    return {level(y + standard_.v_to_red * v), level(y - u_to_green_ * u - v_to_green_ * v),
+            level(y + standard_.u_to_blue * u)};
   }
 
  private:
-  float black_, luma_gain_, v_to_red_, u_to_blue_, u_to_green_, v_to_green_;
+  YuvStandard standard_;
+  float u_to_green_, v_to_green_;
 };
 
 /// Writes a colour as the model wants it.
