@@ -23,7 +23,7 @@ typedef struct triga_custom_attribute {
   const void* values;  ///< `count` of int64_t, float or char.
 } triga_custom_attribute;
 
-/// One use of an operator in a model.
+/// One use of an operator in a model. Triga hands it out, and may add fields at its end.
 typedef struct triga_custom_node {
   size_t input_count;
   size_t output_count;

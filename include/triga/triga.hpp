@@ -417,7 +417,7 @@ class MatMul : public detail::Handle<triga_matmul, triga_matmul_destroy> {
     Check(triga_matmul_set_b(get(), &b));
     return *this;
   }
-  MatMul& SetInt4B(const Tensor& b, const Tensor& scales, int64_t block) {
+  MatMul& SetBInt4(const Tensor& b, const Tensor& scales, int64_t block) {
     Check(triga_matmul_set_b_int4(get(), &b, &scales, block));
     return *this;
   }

@@ -32,7 +32,7 @@ class ArrayMatMul {
     std::optional<BorrowedTensor> factors;
     if (!scales.is_none()) factors.emplace(scales, TRIGA_FLOAT32, "scales");
     without_rows_ = InTurn([&](MatMul& matmul) {
-      return (factors ? matmul.SetInt4B(values.tensor(), factors->tensor(), block) : matmul.SetB(values.tensor()))
+      return (factors ? matmul.SetBInt4(values.tensor(), factors->tensor(), block) : matmul.SetB(values.tensor()))
           .Describe(0);
     });
   }

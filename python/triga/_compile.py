@@ -26,7 +26,7 @@ class Preprocessing:
         matrix: how NV12 encodes colours.
         fit: how a frame gets the model's proportions.
         fill: the level of a letterbox's bars.
-        order: the model's order of colours.
+        channel_order: the model's order of colours.
         layout: the model's, if its shape could mean either.
         mean: subtracted from levels of 0 to 255; one number, or one for each of the model's channels.
         std: what they are then divided by.
@@ -38,7 +38,7 @@ class Preprocessing:
     matrix: Literal["bt601", "bt601-full", "bt709", "bt709-full"] | None = None
     fit: Literal["stretch", "letterbox", "crop"] = "stretch"
     fill: float | None = None
-    order: Literal["rgb", "bgr"] = "rgb"
+    channel_order: Literal["rgb", "bgr"] = "rgb"
     layout: Literal["nchw", "nhwc"] | None = None
     mean: float | Sequence[float] | None = None
     std: float | Sequence[float] | None = None

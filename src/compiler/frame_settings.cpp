@@ -59,7 +59,7 @@ void Set(FrameSettings& settings, std::string_view key, const std::string& value
     read.fit = static_cast<FrameFit>(Choose(value, {"stretch", "letterbox", "crop"}));
   } else if (key == "fill") {
     read.fill = Level(value);
-  } else if (key == "order") {
+  } else if (key == "channel_order") {
     read.colors = static_cast<ColorOrder>(Choose(value, {"rgb", "bgr"}));
   } else if (key == "layout") {
     settings.channels_first = Choose(value, {"nhwc", "nchw"}) == 1;
@@ -69,7 +69,7 @@ void Set(FrameSettings& settings, std::string_view key, const std::string& value
     read.deviation = Numbers<float>(value, ',');
   } else {
     InvalidArgument(
-        "there is no such setting, only format, size, strided, matrix, fit, fill, order, layout, mean and std");
+        "there is no such setting, only format, size, strided, matrix, fit, fill, channel_order, layout, mean and std");
   }
 }
 

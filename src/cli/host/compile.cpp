@@ -22,10 +22,11 @@ class CompileCommand : public Command {
       const auto [key, value] = ParseAssignment(text);
       options_.metadata[key] = value;
     });
-    arguments.Repeated({"--preprocess", "\"KEY=VALUE ...\"",
-                        "Take camera frames. Keys: input, format, size, strided, matrix, fit, fill, order, layout, "
-                        "mean, std"},
-                       [this](const std::string& text) { AddPreprocessing(text); });
+    arguments.Repeated(
+        {"--preprocess", "\"KEY=VALUE ...\"",
+         "Take camera frames. Keys: input, format, size, strided, matrix, fit, fill, channel_order, layout, "
+         "mean, std"},
+        [this](const std::string& text) { AddPreprocessing(text); });
     arguments.Repeated({"--pad", "NAME:AXIS=VALUE", "Pad an input to the next of its listed shapes"},
                        [this](const std::string& text) { AddPadding(text); });
     DeclareQuantization(arguments, options_.quantization);
