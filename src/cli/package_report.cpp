@@ -20,7 +20,8 @@ Result Describe(const package::Package& package, size_t size) {
 
   Json extras = Json::List();
   for (const auto& [kind, device, target, key, data] : package.extras) {
-    table.AddRow({kind, fmt::format("{} for {} {}, {}", key, device, target, BytesText(data.size()))});
+    const std::string hardware = device.empty() ? target : fmt::format("{} {}", device, target);
+    table.AddRow({kind, fmt::format("{} for {}, {}", key, hardware, BytesText(data.size()))});
     extras.Append(
         Json::Object({{"kind", kind}, {"device", device}, {"target", target}, {"key", key}, {"bytes", data.size()}}));
   }

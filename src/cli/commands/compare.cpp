@@ -13,7 +13,7 @@ namespace triga::cli {
 namespace {
 
 std::string LayerText(const ComparedTensor& layer) {
-  if (layer.nodes.empty()) return fmt::format("\"{}\"", layer.name);
+  if (layer.nodes.empty()) return layer.name.empty() ? "(added by Triga)" : fmt::format("\"{}\"", layer.name);
   return fmt::format("{} \"{}\"", layer.nodes.front().type, layer.nodes.front().name);
 }
 
