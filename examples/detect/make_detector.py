@@ -24,8 +24,9 @@ Card = tuple[Box, tuple[int, int, int]]
 GRAPH = f"""
 <ir_version: 10, opset_import: ["" : 18]>
 cards (float[1, 3, {SIDE}, {SIDE}] image) => (float[count, 4] boxes, float[count] scores)
-<float zero = {{0}}, float one = {{1}}, int64[3] by_side = {{1, 4, -1}}, int64[1] side_axis = {{1}}, int64[1] flat = {{-1}},
- int64[2] rows = {{-1, 4}}, int64 box_column = {{2}}, int64 most = {{20}}, float overlap = {{0.3}}, float least = {{0.3}}>
+<float zero = {{0}}, float one = {{1}}, int64[3] by_side = {{1, 4, -1}}, int64[1] side_axis = {{1}},
+ int64[1] flat = {{-1}}, int64[2] rows = {{-1, 4}}, int64 box_column = {{2}},
+ int64 most = {{20}}, float overlap = {{0.3}}, float least = {{0.3}}>
 {{
   [redness] redness = Conv(image, colour_weights, colour_bias)
   [mask] mask = Clip(redness, zero, one)
