@@ -8,6 +8,7 @@
 #include "cli/input_arguments.h"
 #include "cli/model_arguments.h"
 #include "cli/support/table.h"
+#include "formats/samples/frames.h"
 
 namespace triga::cli {
 namespace {
@@ -109,11 +110,7 @@ class CompareCommand : public Command {
     }
     const Model& baseline = other ? *other : model;
 
-    std::vector<samples::Input> inputs;
-    for (size_t index = 0; index < model.inputs.size(); ++index) {
-      inputs.push_back({model.inputs[index].name, model.graph[model.graph.inputs[index]].type()});
-    }
-    const samples::Batch batch = inputs_.Read(inputs);
+    const samples::Batch batch = inputs_.Read(samples::DescribeInputs(model));
     const auto opener = [&loaded](const ModelArguments& arguments) {
       return [&](Model variant) {
         return arguments.Open({.model = std::move(variant), .optimized = true, .extras = loaded.extras});

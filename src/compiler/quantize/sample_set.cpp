@@ -20,11 +20,7 @@ constexpr size_t kMostSamples = 10'000'000;
 }  // namespace
 
 SampleSet::SampleSet(const SampleSource& source, const Model& model, const Options& options)
-    : source_(&source), options_(&options) {
-  for (size_t index = 0; index < model.inputs.size(); ++index) {
-    const TensorView type = model.graph[model.graph.inputs[index]].type();
-    inputs_.push_back(samples::DescribeInput(model.inputs[index].name, type, model.metadata));
-  }
+    : source_(&source), options_(&options), inputs_(samples::DescribeInputs(model)) {
   if (!source.path.empty()) {
     files_ = std::make_shared<std::vector<samples::Sample>>(samples::ReadInputList(source.path, inputs_).samples);
   }

@@ -20,6 +20,15 @@ Input DescribeInput(const std::string& name, const TensorView& type,
   return {name, type, frames == metadata.end() ? "" : frames->second};
 }
 
+std::vector<Input> DescribeInputs(const Model& model) {
+  std::vector<Input> inputs;
+  for (size_t index = 0; index < model.inputs.size(); ++index) {
+    const TensorView type = model.graph[model.graph.inputs[index]].type();
+    inputs.push_back(DescribeInput(model.inputs[index].name, type, model.metadata));
+  }
+  return inputs;
+}
+
 Array EncodeNv12(const TensorView& picture, YuvMatrix matrix) {
   const YuvStandard standard(matrix);
   const int64_t rows = picture.shape[0];
