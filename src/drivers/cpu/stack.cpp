@@ -185,6 +185,8 @@ class StackPlanner {
     for (const Candidate& candidate : candidates_) weight_bytes += static_cast<int64_t>(candidate.work.weight_bytes);
     const int64_t least_pixels = std::max(kLeastBandPixels, weight_bytes / kWeightBytesForPixel);
     int64_t band_lines = RoundUp(CeilDiv(least_pixels, std::max<int64_t>(1, width)), granule());
+    // Alone, a layer can read its weights once for all the images of a batch.
+    if (band_lines > granule() && band_lines * parts > last.work.lines) return false;
     MakeSchedules(parts, band_lines);
     const int64_t cache = binding_.kernels.cache_bytes;
     if (!SchedulesAreSound(most_repeated) || WorkingBytes() > cache * kMostShare) return false;

@@ -51,6 +51,13 @@ TEST(Stack, TensorsThatAreAlsoReadOutsideIt) {
              "depthwise conv 3x3 + pool;reduce;element-wise + conv 1x1");
 }
 
+TEST(Stack, NotOfSmallImagesWithLargeWeights) {
+  Case test;
+  test.cache_bytes = 64 << 10;
+  const TensorId wide = Convolve(test, test.Input({8, 5, 5, 200}), 200, 200);
+  test.Check({Convolve(test, wide, 200, 200)}, "conv 1x1;conv 1x1;");
+}
+
 TEST(Stack, Quantized) {
   for (const int64_t stride : {1, 2}) {
     Case test;
