@@ -13,7 +13,7 @@ constexpr double kLeastModelGain = 0.01;
 constexpr double kLeastNodeSeconds = 10e-6;
 constexpr int kMethodRounds = 9;
 
-/// The nodes that `trial` runs faster than `best` in nearly every round. They take turns, as the machine's speed drifts.
+/// The nodes that `trial` runs faster than `best` in nearly every round. They take turns, since speed drifts.
 std::vector<NodeId> FindFasterNodes(const Graph& graph, const std::string& device, std::span<const NodeId> nodes,
                                     TimedPlan& best, TimedPlan& trial) {
   std::vector<int> wins(graph.nodes.size());
@@ -25,7 +25,8 @@ std::vector<NodeId> FindFasterNodes(const Graph& graph, const std::string& devic
     }
   }
   std::vector<NodeId> faster;
-  std::ranges::copy_if(nodes, std::back_inserter(faster), [&](NodeId node) { return 4 * wins[node] > 3 * kMethodRounds; });
+  std::ranges::copy_if(nodes, std::back_inserter(faster),
+                       [&](NodeId node) { return 4 * wins[node] > 3 * kMethodRounds; });
   return faster;
 }
 
