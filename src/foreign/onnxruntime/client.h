@@ -13,7 +13,7 @@ struct RunOptions;
 struct Session;
 struct SessionOptions;
 
-enum class Optimization : int32_t { kNone = 0, kBasic = 1, kAll = 99 };
+enum class Optimization : int32_t { kNone = 0, kBasic = 1 };
 
 using Texts = const char* const*;
 using WriteFunction = Status*(void* user, const void* bytes, size_t count);
@@ -25,7 +25,6 @@ inline constexpr Entry<Status*(Severity, const char* id, Environment**)> kCreate
 inline constexpr Entry<Status*(LogFunction*, void* user, Severity, const char* id, Environment**)>
     kCreateEnvWithCustomLogger{4};
 inline constexpr Entry<Status*(const Environment*)> kDisableTelemetryEvents{6};
-inline constexpr Entry<void(Environment*)> kReleaseEnv{92};
 
 inline constexpr Entry<Status*(SessionOptions**)> kCreateSessionOptions{10};
 inline constexpr Entry<Status*(SessionOptions*, Optimization)> kSetSessionGraphOptimizationLevel{23};
