@@ -16,7 +16,7 @@ class GroupedAttention {
       : call_(call),
         heads_(call.Count("num_heads")),
         groups_(call.Count("kv_num_heads")),
-        tokens_(call[kQuery].Length(1)),
+        tokens_(call[kQueries].Length(1)),
         total_(call[kTotal].As(DType::kInt64).Reshaped({1})),
         counts_(call[kLastPositions].As(DType::kInt64).Reshaped({-1, 1}) + 1),
         // A first prompt may be padded at its end, and so be longer than its count.
@@ -27,25 +27,25 @@ class GroupedAttention {
     RefuseVariants();
     const Exprs split = Split();
     const Expr q = SwapHeadsAndSequence(split[0]);
-    const Expr k = AfterPast(SwapHeadsAndSequence(split[1]), kPastKey);
-    const Expr v = AfterPast(SwapHeadsAndSequence(split[2]), kPastValue);
+    const Expr k = AfterPast(SwapHeadsAndSequence(split[1]), kPastKeys);
+    const Expr v = AfterPast(SwapHeadsAndSequence(split[2]), kPastValues);
     const float given = call_.Float("scale", 0);
     const Expr scale = given != 0 ? q.Scalar(given) : InverseRoot(q.Length(3));
     const Expr y = Attend(call_, {q, k.Sliced(2, 0, total_), v.Sliced(2, 0, total_)}, Bias(), scale);
-    return {SwapHeadsAndSequence(y).Reshaped({call_[kQuery].Lengths(0, 2), q.Length(1) * v.Length(3)}), k, v};
+    return {SwapHeadsAndSequence(y).Reshaped({call_[kQueries].Lengths(0, 2), q.Length(1) * v.Length(3)}), k, v};
   }
 
  private:
   enum Input : uint8_t {
-    kQuery,
-    kKey,
-    kValue,
-    kPastKey,
-    kPastValue,
+    kQueries,
+    kKeys,
+    kValues,
+    kPastKeys,
+    kPastValues,
     kLastPositions,
     kTotal,
-    kCos,
-    kSin,
+    kCosines,
+    kSines,
     kPositions,
     kBias,
     kHeadSink,
@@ -67,12 +67,12 @@ class GroupedAttention {
 
   /// The queries, keys and values as [B, S, heads, D], ready to be multiplied.
   Exprs Split() const {
-    if (call_.Optional(kKey)) {
-      return Embedded(
-          {SplitHeads(call_[kQuery], heads_), SplitHeads(call_[kKey], groups_), SplitHeads(call_[kValue], groups_)});
+    if (call_.Optional(kKeys)) {
+      return Embedded({SplitHeads(call_[kQueries], heads_), SplitHeads(call_[kKeys], groups_),
+                       SplitHeads(call_[kValues], groups_)});
     }
     const int64_t first_value = CheckedAdd(heads_, groups_);
-    const Expr all = SplitHeads(call_[kQuery], CheckedAdd(first_value, groups_));
+    const Expr all = SplitHeads(call_[kQueries], CheckedAdd(first_value, groups_));
     const Expr v = all.Sliced(2, first_value, kToEnd);
     if (call_.Optional(kQueryNorm)) return Embedded({all.Sliced(2, 0, heads_), all.Sliced(2, heads_, first_value), v});
     const Expr both = Rotated(all.Sliced(2, 0, first_value));
@@ -93,7 +93,7 @@ class GroupedAttention {
     if (!call_.Flag("do_rotary")) return x;
     const Expr positions = call_.Optional(kPositions) ? call_[kPositions] : places_;
     const auto table = [&](Input input) { return call_[input].Gathered(0, positions).Unsqueezed(2); };
-    return Rotation{table(kCos), table(kSin), call_[kCos].Length(1) * 2, call_.Flag("rotary_interleaved")}(x);
+    return Rotation{table(kCosines), table(kSines), call_[kCosines].Length(1) * 2, call_.Flag("rotary_interleaved")}(x);
   }
 
   Expr AfterPast(Expr rows, Input past) const {
@@ -107,7 +107,7 @@ class GroupedAttention {
     Expr visible = call_.Flag("causal", true) ? key <= query : key < counts_.Unsqueezed({1, 3});
     const auto window = static_cast<double>(call_.Int("local_window_size", -1));
     if (window > 0) visible = visible & (key > query - window);
-    return Where(visible, call_.Optional(kBias) ? call_[kBias] : call_[kQuery].Scalar(0), -INFINITY);
+    return Where(visible, call_.Optional(kBias) ? call_[kBias] : call_[kQueries].Scalar(0), -INFINITY);
   }
 
   const Call& call_;
