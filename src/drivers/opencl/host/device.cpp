@@ -16,6 +16,13 @@ constexpr size_t kLeastBytes = 16;
 /// The start of a compiler's log, on one line.
 std::string Summary(std::string_view log) { return Join(Split(Trim(log.substr(0, 300)), '\n'), " "); }
 
+/// `view`, which is released before the memory that it lies in, whichever handle goes first. OpenCL allows either
+/// order, but not every driver survives it.
+Memory HoldingItsParent(Memory view, Memory parent) {
+  const auto both = std::make_shared<std::pair<Memory, Memory>>(std::move(parent), std::move(view));
+  return {both, both->second.get()};
+}
+
 }  // namespace
 
 std::shared_ptr<Device> Device::Open(const Api& api, const Hardware& hardware) {
@@ -53,16 +60,18 @@ Memory Device::Upload(Bytes bytes) const {
 
 Memory Device::Part(const Memory& whole, size_t offset, size_t bytes) const {
   const cl_buffer_region region{offset, bytes};
-  return Create("divide a buffer", api.ReleaseMemObject, api.CreateSubBuffer, whole.get(), CL_MEM_READ_WRITE,
-                CL_BUFFER_CREATE_TYPE_REGION, &region);
+  return HoldingItsParent(Create("divide a buffer", api.ReleaseMemObject, api.CreateSubBuffer, whole.get(),
+                                 CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region),
+                          whole);
 }
 
 Memory Device::ImageOver(const Memory& buffer, size_t pixels, bool half) const {
   const cl_image_format format{CL_RGBA, static_cast<cl_channel_type>(half ? CL_HALF_FLOAT : CL_FLOAT)};
   cl_image_desc description{.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = pixels};
   description.buffer = buffer.get();
-  return Create("make an image", api.ReleaseMemObject, api.CreateImage, context(), CL_MEM_READ_ONLY, &format,
-                &description, nullptr);
+  return HoldingItsParent(Create("make an image", api.ReleaseMemObject, api.CreateImage, context(), CL_MEM_READ_ONLY,
+                                 &format, &description, nullptr),
+                          buffer);
 }
 
 cl_program Device::Program(std::string_view name, const std::string& options, const Cache& cache) {
