@@ -18,6 +18,7 @@ constexpr double kMostRepeated = 0.06;
 // much, and may not start above the second, since the stack's input and output pass through the cache too.
 constexpr double kEasyShare = 0.4;
 constexpr double kMostShare = 0.75;
+constexpr int64_t kHugeTensorWindows = 32;
 
 /// A layer that could be in a stack.
 struct Candidate {
@@ -137,6 +138,13 @@ class StackPlanner {
     return static_cast<int64_t>(bytes);
   }
 
+  /// Two layers cannot be cut into smaller stacks, and a window that spills from the cache still saves the memory.
+  bool IsPairAroundHugeTensor() const {
+    const Candidate& first = candidates_[0];
+    return candidates_.size() == 2 && IsWindowed(0) &&
+           first.work.lines * first.line_bytes > kHugeTensorWindows * WorkingBytes();
+  }
+
   void MakeSchedules(int64_t parts, int64_t band_lines) {
     const Member& last = members_.back();
     const Partition granules{CeilDiv(last.lines, granule()), parts};
@@ -189,7 +197,8 @@ class StackPlanner {
     if (band_lines > granule() && band_lines * parts > last.work.lines) return false;
     MakeSchedules(parts, band_lines);
     const int64_t cache = binding_.kernels.cache_bytes;
-    if (!SchedulesAreSound(most_repeated) || WorkingBytes() > cache * kMostShare) return false;
+    if (!SchedulesAreSound(most_repeated) || (WorkingBytes() > cache * kMostShare && !IsPairAroundHugeTensor()))
+      return false;
     for (; band_lines * parts < last.work.lines; band_lines *= 2) {
       MakeSchedules(parts, 2 * band_lines);
       if (WorkingBytes() > cache * kEasyShare) break;

@@ -58,6 +58,13 @@ TEST(Stack, NotOfSmallImagesWithLargeWeights) {
   test.Check({Convolve(test, wide, 200, 200)}, "conv 1x1;conv 1x1;");
 }
 
+TEST(Stack, OfTwoLayersWhoseLinesOutgrowTheCache) {
+  Case test;
+  test.cache_bytes = 1 << 10;
+  const TensorId wide = Convolve(test, test.Input({1, 100, 50, 2}), 2, 8);
+  test.Check({test.Add(Transpose{{0, 3, 1, 2}}, {wide})}, "conv 1x1 + copy");
+}
+
 TEST(Stack, Quantized) {
   for (const int64_t stride : {1, 2}) {
     Case test;
