@@ -71,7 +71,8 @@ class OpenClDriver final : public Driver {
     info_.hardware = hardware_.name;
     info_.version = hardware_.version;
     info_.vendor = hardware_.vendor;
-    info_.automatic = hardware_.gpu && index == 0;
+    // On NVIDIA's driver the one trial crashed the process, and the remedy has not been tried there.
+    info_.automatic = hardware_.gpu && index == 0 && !hardware_.vendor.starts_with("NVIDIA");
     info_.emulated = !hardware_.gpu;
     info_.concurrency = 1;
   }
