@@ -7,6 +7,13 @@
 
 namespace triga::bridge {
 
+// GCC 12's C++ has another name for the type on each architecture.
+#if defined(__aarch64__)
+using HalfScalar = __fp16;
+#else
+using HalfScalar = _Float16;
+#endif
+
 using nnapi::OperandCode;
 
 Workpiece::Workpiece(const Model& model) {
@@ -57,7 +64,7 @@ int32_t Call::NextInt() { return NextScalar<int32_t>(OperandCode::kInt32, "INT32
 bool Call::NextBool() { return NextScalar<uint8_t>(OperandCode::kBool, "BOOL") != 0; }
 
 float Call::NextReal() {
-  if (NextIs(OperandCode::kFloat16)) return NextScalar<_Float16>(OperandCode::kFloat16, "FLOAT16");
+  if (NextIs(OperandCode::kFloat16)) return NextScalar<HalfScalar>(OperandCode::kFloat16, "FLOAT16");
   return NextScalar<float>(OperandCode::kFloat32, "FLOAT32");
 }
 
