@@ -97,6 +97,18 @@ TEST(Conv, WinogradWithEachEnding) {
   }
 }
 
+TEST(Conv, WinogradThatWidensOrNarrowsInPlace) {
+  for (const char* methods :
+       {"winograd2 by-panels", "winograd4 by-panels", "winograd2 by-lines", "winograd4 by-lines"}) {
+    for (const auto& [inputs, outputs] : {std::pair{5, 131}, {131, 5}}) {
+      Case test;
+      test.methods = methods;
+      const TensorId weights = test.Weights({outputs, inputs, 3, 3}, 0.1);
+      test.Check({test.Add(Conv{Square(3, 1, 1)}, {test.Input({2, 9, 14, inputs}), weights})}, "winograd");
+    }
+  }
+}
+
 TEST(Conv, Depthwise) {
   const Window windows[] = {Square(3, 1, 1), Square(3, 2, 1),    Square(5, 1, 2), Square(5, 2),
                             Square(7, 1, 3), Square(3, 1, 4, 2), Square(4, 3, 2)};

@@ -6,19 +6,20 @@
 
 // 3x3 convolutions of stride 1 with fewer multiplications: tiles of the input are transformed, multiplied point by
 // point with transformed weights, and transformed back.
+//
+// The workspace has a *slot* for each point, with a row for each tile. A slot first holds transformed inputs, and then
+// sums, which halves the memory that the three stages pass through.
 namespace triga::cpu {
 namespace {
 
-/// A block's transformed inputs and sums should stay in L2 between the three stages.
-constexpr int64_t kTileBlockBytes = 192 << 10;
+/// A block's slots should stay in L2 between the stages.
+constexpr int64_t kTileBlockBytes = 160 << 10;
 constexpr int64_t kLeastBlockTiles = 12;
-/// The most of them that threads share, each keeping a copy in its own L2.
+/// The most that slots take when they hold all of a layer's tiles.
 constexpr int64_t kSharedBytes = 1536 << 10;
+constexpr double kCyclesPerTransformedVector = 5;
 
 int64_t PointsOf(const WinogradKernel& kernel) { return (kernel.outputs + 2) * (kernel.outputs + 2); }
-
-/// Points that lay a power of two apart would fall in the same cache sets.
-int64_t PointStep(int64_t tiles, int64_t channels) { return RoundUp(tiles * channels, 32) + 16; }
 
 class Winograd final : public WeightedLayer {
  public:
@@ -45,18 +46,16 @@ class Winograd final : public WeightedLayer {
     const int64_t tiles = plan.geometry.images * plan.tiles_in_image;
 
     // With few tiles the weights are the larger operand: threads share one transformed input and each takes some
-    // panels, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
-    const bool panels_divide = panels_.count() % binding.threads == 0 || panels_.count() >= 4 * binding.threads;
-    const bool by_panels =
-        split_ == Method::Split::kByCost ? tiles < panels_.columns && panels_divide : split_ == Method::Split::kPanels;
-    const bool shares_input = by_panels && tiles * tile_bytes() <= kSharedBytes;
+    // points, so that the weights come from memory once. Otherwise each thread takes whole blocks of tiles.
+    const bool by_weights =
+        split_ == Method::Split::kByCost ? tiles < panels_.columns : split_ == Method::Split::kPanels;
+    const bool is_one_block = by_weights && tiles * tile_bytes() <= kSharedBytes;
+    const bool is_shared = is_one_block && binding.threads > 1;
     SetBlocks(plan,
-              shares_input ? Partition{tiles, 1} : Partition::OfAtMost(tiles, block_tiles()).EvenFor(binding.threads));
-    const size_t input_bytes = points() * plan.input_step * sizeof(float);
-    const size_t sums_bytes = points() * plan.sums_step * sizeof(float);
-    return {.run = [=, this](const Frame& frame) { shares_input ? RunPanels(frame, plan) : RunBlocks(frame, plan); },
-            .scratch_bytes = sums_bytes + (shares_input ? 0 : input_bytes),
-            .shared_bytes = shares_input ? input_bytes : 0,
+              is_one_block ? Partition{tiles, 1} : Partition::OfAtMost(tiles, block_tiles()).EvenFor(binding.threads));
+    return {.run = [=, this](const Frame& frame) { is_shared ? RunShared(frame, plan) : RunBlocks(frame, plan); },
+            .scratch_bytes = plan.SlotBytes(is_shared ? 1 : points() + 1),
+            .shared_bytes = plan.SlotBytes(is_shared ? points() : 0),
             .operations = 18.0 * static_cast<double>(plan.geometry.images * plan.geometry.output_pixels()) *
                           static_cast<double>(panels_.depth * panels_.columns)};
   }
@@ -66,7 +65,7 @@ class Winograd final : public WeightedLayer {
     SetBlocks(plan, {block_tiles(), 1});
     LineWork work = plan.geometry.Lines(input_);
     work.granule = kernel_.outputs;
-    work.scratch_bytes = points() * (plan.input_step + plan.sums_step) * sizeof(float);
+    work.scratch_bytes = plan.SlotBytes(points() + 1);
     work.weight_bytes = points() * panels_.elements() * sizeof(float);
     work.run = [=, this](const Frame& frame, int64_t image, Interval lines) {
       const int64_t first = image * plan.tiles_in_image + lines.begin / kernel_.outputs * plan.tiles_across;
@@ -81,13 +80,14 @@ class Winograd final : public WeightedLayer {
 
  private:
   struct Plan {
+    size_t SlotBytes(int64_t slots) const { return slots * slot_step * sizeof(float); }
+
     Geometry geometry;
     Ending ending;
     int64_t tiles_across = 0;
     int64_t tiles_in_image = 0;
     Partition blocks;
-    int64_t input_step = 0;  ///< Between the points of transformed inputs,
-    int64_t sums_step = 0;   ///< and of their sums.
+    int64_t slot_step = 0;
   };
 
   /// A tile's image, and its corner in the output.
@@ -99,9 +99,10 @@ class Winograd final : public WeightedLayer {
 
   int64_t points() const { return PointsOf(kernel_); }
   int64_t padded_inputs() const { return RoundUp(panels_.depth, kernels_.lanes); }
-  int64_t tile_bytes() const { return points() * (padded_inputs() + panels_.width) * int64_t{sizeof(float)}; }
+  int64_t slot_columns() const { return std::max(padded_inputs(), panels_.padded_columns()); }
+  int64_t tile_bytes() const { return points() * slot_columns() * int64_t{sizeof(float)}; }
   int64_t block_tiles() const {
-    return std::max({kLeastBlockTiles, kTileBlockBytes / tile_bytes(), panels_.columns / 4});
+    return std::max({kLeastBlockTiles, kTileBlockBytes / tile_bytes(), std::min(panels_.columns / 4, panels_.depth)});
   }
 
   Plan StartPlan(const Binding& binding, const Ending& ending) const {
@@ -113,8 +114,8 @@ class Winograd final : public WeightedLayer {
 
   void SetBlocks(Plan& plan, Partition blocks) const {
     plan.blocks = blocks;
-    plan.input_step = PointStep(blocks.largest(), padded_inputs());
-    plan.sums_step = PointStep(blocks.largest(), panels_.width);
+    // Slots that lay a power of two apart would fall in the same cache sets.
+    plan.slot_step = RoundUp(blocks.largest() * slot_columns(), 32) + 16;
   }
 
   Place PlaceOf(const Plan& plan, int64_t tile) const {
@@ -123,7 +124,7 @@ class Winograd final : public WeightedLayer {
             within % plan.tiles_across * kernel_.outputs};
   }
 
-  /// As [panel][point][input channel][column], the order in which they are read.
+  /// As [point][panel][input channel][column], the order in which they are read.
   void Pack(const Tensor& weights, ThreadPool& threads, float* out) const {
     constexpr int64_t kTaps = 9;
     WeightMatrix matrix{weights, 0, panels_.columns, panels_.depth * kTaps, Ints(panels_.depth * kTaps)};
@@ -139,77 +140,69 @@ class Winograd final : public WeightedLayer {
       const int64_t width = panels_.PaddedColumns(panel);
       for (int64_t channel = 0; channel < panels_.depth; ++channel) {
         kernel_.transform_weights({taps + channel * kTaps * width, width},
-                                  {out + points() * panels_.Offset(panel) + channel * width, panels_.depth * width},
-                                  width);
+                                  {out + panels_.Offset(panel) + channel * width, panels_.elements()}, width);
       }
     });
   }
 
-  void TransformInput(const Frame& frame, const Plan& plan, int64_t tile, float* to) const {
+  /// `to` is the row of the first tile, in the first slot.
+  void TransformInputs(const Frame& frame, const Plan& plan, Interval tiles, float* to) const {
     const auto& [images, y, x, channels, step] = plan.geometry;
-    const Place place = PlaceOf(plan, tile);
-    const Pixels<const float> image{frame.At<float>(input_) + place.image * plan.geometry.input_pixels() * step,
-                                    x.input * step,
-                                    step,
-                                    {y.input, x.input}};
-    kernel_.transform_input(image, place.top - y.before, place.left - x.before, channels, {to, plan.input_step});
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, to += padded_inputs()) {
+      const Place place = PlaceOf(plan, tile);
+      const Pixels<const float> image{frame.At<float>(input_) + place.image * plan.geometry.input_pixels() * step,
+                                      x.input * step,
+                                      step,
+                                      {y.input, x.input}};
+      kernel_.transform_input(image, place.top - y.before, place.left - x.before, channels, {to, plan.slot_step});
+    }
   }
 
-  void ComputePanel(const Frame& frame, const Plan& plan, Interval tiles, int64_t panel, const float* inputs,
-                    float* sums) const {
-    const int64_t width = panels_.PaddedColumns(panel);
+  void MultiplyPoint(int64_t point, int64_t tiles, const float* inputs, float* sums) const {
     const Run run{0, panels_.depth};
-    const float* weights = weights_ + points() * panels_.Offset(panel);
-    for (int64_t point = 0; point < points(); ++point, weights += panels_.depth * width) {
-      kernels_.multiply({{inputs + point * plan.input_step, padded_inputs(), &run},
-                         weights,
-                         {tiles.size(), width},
-                         weights + panels_.depth * width},
-                        {{sums + point * plan.sums_step, width}});
-    }
-    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      TransformOutput(frame, plan, tile, panel, {sums + (tile - tiles.begin) * width, plan.sums_step});
-    }
-    FinishTiles(frame, plan, tiles, {panels_.First(panel), panels_.First(panel) + panels_.Columns(panel)});
+    MultiplyFloats(kernels_, {inputs, padded_inputs(), &run}, tiles, weights_ + point * panels_.elements(), panels_,
+                   {0, panels_.count()}, {{sums, panels_.padded_columns()}});
   }
 
-  void TransformOutput(const Frame& frame, const Plan& plan, int64_t tile, int64_t panel,
-                       Rows<const float> sums) const {
+  /// `sums` is the row of the first tile, in the first slot.
+  void TransformOutputs(const Frame& frame, const Plan& plan, Interval tiles, const float* sums) const {
     const auto& [images, y, x, channels, step] = plan.geometry;
     const FloatEnding rest(kernels_, plan.ending);
-    const Place place = PlaceOf(plan, tile);
-    const Spot corner{(place.image * y.output + place.top) * x.output + place.left, panels_.First(panel)};
-    const Extent extent{std::min<int64_t>(kernel_.outputs, y.output - place.top),
-                        std::min<int64_t>(kernel_.outputs, x.output - place.left)};
-    const Rows<float> out = plan.ending.OutAt(frame, corner);
-    const Rows<const float> addend = rest.adds_early() ? plan.ending.ResidualAt(frame, corner) : Rows<const float>{};
-    kernel_.transform_output(sums, panels_.Columns(panel), bias_ + panels_.First(panel),
-                             {addend.data, x.output * addend.step, addend.step}, rest.bounds(),
-                             {out.data, x.output * out.step, out.step, extent});
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, sums += panels_.padded_columns()) {
+      const Place place = PlaceOf(plan, tile);
+      const Spot corner{(place.image * y.output + place.top) * x.output + place.left};
+      const Extent extent{std::min<int64_t>(kernel_.outputs, y.output - place.top),
+                          std::min<int64_t>(kernel_.outputs, x.output - place.left)};
+      const Rows<float> out = plan.ending.OutAt(frame, corner);
+      const Rows<const float> addend = rest.adds_early() ? plan.ending.ResidualAt(frame, corner) : Rows<const float>{};
+      kernel_.transform_output({sums, plan.slot_step}, panels_.columns, bias_,
+                               {addend.data, x.output * addend.step, addend.step}, rest.bounds(),
+                               {out.data, x.output * out.step, out.step, extent});
+    }
+    FinishTiles(frame, plan, tiles);
   }
 
   /// What the output transform leaves to do, over as many neighbouring tiles at a time as share their lines.
-  void FinishTiles(const Frame& frame, const Plan& plan, Interval tiles, Interval columns) const {
+  void FinishTiles(const Frame& frame, const Plan& plan, Interval tiles) const {
     const auto& [images, y, x, channels, step] = plan.geometry;
     const FloatEnding rest(kernels_, plan.ending);
     for (int64_t tile = tiles.begin; rest.has_rest() && tile < tiles.end;) {
       const Place place = PlaceOf(plan, tile);
       const int64_t pixels = std::min(x.output - place.left, (tiles.end - tile) * kernel_.outputs);
       for (int64_t line = place.top; line < std::min(y.output, place.top + kernel_.outputs); ++line) {
-        const Spot spot{(place.image * y.output + line) * x.output + place.left, columns.begin};
-        rest.Finish(plan.ending.OutAt(frame, spot), plan.ending.ResidualAt(frame, spot), {pixels, columns.size()});
+        const Spot spot{(place.image * y.output + line) * x.output + place.left};
+        rest.Finish(plan.ending.OutAt(frame, spot), plan.ending.ResidualAt(frame, spot), {pixels, panels_.columns});
       }
       tile += CeilDiv(pixels, kernel_.outputs);
     }
   }
 
+  /// With one slot to spare, each point's sums replace the inputs of the point before it.
   void RunBlock(const Frame& frame, const Plan& plan, Interval tiles, int thread) const {
-    float* sums = frame.Scratch<float>(thread);
-    float* inputs = sums + points() * plan.sums_step;
-    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-      TransformInput(frame, plan, tile, inputs + (tile - tiles.begin) * padded_inputs());
-    }
-    for (int64_t panel = 0; panel < panels_.count(); ++panel) ComputePanel(frame, plan, tiles, panel, inputs, sums);
+    const auto slot = [&](int64_t index) { return frame.Scratch<float>(thread) + index * plan.slot_step; };
+    TransformInputs(frame, plan, tiles, slot(1));
+    for (int64_t point = 0; point < points(); ++point) MultiplyPoint(point, tiles.size(), slot(point + 1), slot(point));
+    TransformOutputs(frame, plan, tiles, slot(0));
   }
 
   void RunBlocks(const Frame& frame, const Plan& plan) const {
@@ -217,12 +210,23 @@ class Winograd final : public WeightedLayer {
                       [&](int64_t block, int thread) { RunBlock(frame, plan, plan.blocks[block], thread); });
   }
 
-  void RunPanels(const Frame& frame, const Plan& plan) const {
-    auto* inputs = reinterpret_cast<float*>(frame.shared);
-    ForEach(frame, Partition{plan.blocks.total, 1}.EvenFor(frame.threads.size()),
-            [&](int64_t tile, int) { TransformInput(frame, plan, tile, inputs + tile * padded_inputs()); });
-    frame.threads.For(panels_.count(), [&](int64_t panel, int thread) {
-      ComputePanel(frame, plan, plan.blocks[0], panel, inputs, frame.Scratch<float>(thread));
+  /// Points are taken in any order, so a thread moves a point's inputs out of the way of its sums.
+  void RunShared(const Frame& frame, const Plan& plan) const {
+    auto* slots = reinterpret_cast<float*>(frame.shared);
+    const int64_t tiles = plan.blocks.total;
+    const double tile_cycles =
+        kCyclesPerTransformedVector * static_cast<double>(points() * slot_columns() / kernels_.lanes);
+    const Partition shares = Partition::AmongThreads(tiles, tile_cycles, frame.threads.size());
+    frame.threads.For(shares.parts, [&](int64_t share, int) {
+      TransformInputs(frame, plan, shares[share], slots + shares[share].begin * padded_inputs());
+    });
+    frame.threads.For(points(), [&](int64_t point, int thread) {
+      float* slot = slots + point * plan.slot_step;
+      std::copy_n(slot, tiles * padded_inputs(), frame.Scratch<float>(thread));
+      MultiplyPoint(point, tiles, frame.Scratch<float>(thread), slot);
+    });
+    frame.threads.For(shares.parts, [&](int64_t share, int) {
+      TransformOutputs(frame, plan, shares[share], slots + shares[share].begin * panels_.padded_columns());
     });
   }
 
@@ -238,8 +242,6 @@ class Winograd final : public WeightedLayer {
 
 /// Estimates in cycles, for a core with two multiply pipes. The rates were fitted on an Ice Lake Xeon.
 struct CostModel {
-  static constexpr double kCyclesPerTransformedVector = 5;
-
   double Products(double rows, double matrices) const {
     const double weights = matrices * inputs * outputs;
     return std::max(rows * weights / (2 * lanes), weights * sizeof(float) / kBytesPerCycle);
