@@ -121,7 +121,8 @@ void Recode(const uint8_t* in, void* out, int64_t count, bool flip, bool widen) 
 /// Each round of separating even lanes from odd ones moves one bit of the column index into the row index.
 TRIGA_INLINE void TransposeSquare(Floats (&rows)[kLanes]) {
 #if HWY_TARGET != HWY_SCALAR
-  TRIGA_UNROLL for (int round = 0; (1 << round) < kLanes; ++round) {
+  constexpr int kRounds = hwy::FloorLog2(kLanes);
+  TRIGA_UNROLL for (int round = 0; round < kRounds; ++round) {
     Floats next[kLanes];
     TRIGA_UNROLL for (int pair = 0; pair < kLanes / 2; ++pair) {
       next[pair] = hn::ConcatEven(kFloats, rows[2 * pair + 1], rows[2 * pair]);
