@@ -100,7 +100,18 @@ void PackMatrix(const Kernels& kernels, StridedMatrix matrix, const Panels& pane
 
 void CopyBias(const Tensor* bias, int64_t first, int64_t count, int64_t padded, float* out) {
   std::fill_n(out, padded, 0.0f);
-  if (bias) std::copy_n(ToFloats(bias->view()).begin() + first, count, out);
+  if (!bias) return;
+  // Only the part is converted, since a convolution calls this for each of its groups.
+  const TensorView whole = bias->view();
+  TensorView part{whole.dtype, {count}, whole.as<std::byte>() + first * SizeOf(whole.dtype), whole.quantization};
+  Quantization channels;
+  if (whole.quantization && whole.quantization->per_axis()) {
+    const auto& [scales, zero_points, axis] = *whole.quantization;
+    channels = {{scales.begin() + first, scales.begin() + first + count},
+                {zero_points.begin() + first, zero_points.begin() + first + count}};
+    part.quantization = &channels;
+  }
+  ConvertValues(part, {DType::kFloat32, part.shape, out});
 }
 
 template <class Element>

@@ -14,17 +14,17 @@ Function ActivationOf(const Node& node) {
 }
 
 std::vector<int32_t> WeightZeroPoints(const Graph& graph, const Node& node, Interval channels) {
-  Ints all = {0};
-  if (const auto& quantization = graph[node.inputs[1]].quantization) {
-    all.assign(quantization->zero_points.begin(), quantization->zero_points.end());
-  } else if (node.input(3) != kNone) {
-    all = ToInts(graph[node.inputs[3]].view());
-  }
+  const auto& quantization = graph[node.inputs[1]].quantization;
+  const TensorView operand = !quantization && node.input(3) != kNone ? graph[node.inputs[3]].view() : TensorView{};
   // One for all, one for each channel, or, for the groups of a ConvTranspose, one for each channel of a group.
+  const auto zero_point = [&](int64_t channel) -> int32_t {
+    if (quantization) return quantization->zero_points[channel % quantization->zero_points.size()];
+    if (!operand) return 0;
+    const int64_t index = channel % operand.shape.elements();
+    return operand.dtype == DType::kInt8 ? operand.as<int8_t>()[index] : operand.as<uint8_t>()[index];
+  };
   std::vector<int32_t> zero_points;
-  for (int64_t channel = channels.begin; channel < channels.end; ++channel) {
-    zero_points.push_back(static_cast<int32_t>(all[channel % all.size()]));
-  }
+  for (int64_t channel = channels.begin; channel < channels.end; ++channel) zero_points.push_back(zero_point(channel));
   return zero_points;
 }
 
