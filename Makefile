@@ -122,7 +122,7 @@ $(SUITE)/unet.tflite: $(SUITE)/conv4.qdq.onnx | build/converters/installed
 
 bench: needs-test build suite
 	python -m pip install --quiet --constraint tools/requirements.txt --requirement bench/requirements-peers.txt
-	for mode in float "float --outside" int8 lengths bridges startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
+	for mode in float "float --outside" int8 threads scaling lengths bridges startup arena; do python bench/run.py $$mode --suite $(SUITE) || exit; done
 	$(BUILD)/bin/isolation_overhead
 	$(BUILD)/bin/placement $(SUITE)/resnet50.onnx
 	$(BUILD)/bin/pipelining

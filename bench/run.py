@@ -44,6 +44,7 @@ def main() -> None:
         mode.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     add_mode("layers", layers.layers)
     add_mode("scaling", scaling.scaling)
+    add_mode("threads", scaling.speedup)
     add_mode("streaming", speed.streaming).add_argument("files", nargs="+", type=Path, metavar="MODEL.onnx")
     add_mode("lengths", speed.lengths)
     hosts = add_mode("bridges", bridges.bridges)

@@ -1,4 +1,4 @@
-"""What ten times the pixels, or ten times the batch, costs in time and memory."""
+"""What ten times the pixels or the batch costs in time and memory, and what more threads gain."""
 
 import math
 import tempfile
@@ -9,6 +9,7 @@ import numpy as np
 
 import suite
 from engines import Engine, open_onnxruntime, open_triga, relative_error, require_agreement
+from feeds import suite_feeds
 from footprint import MEGABYTE
 from programs import triga_json
 from table import Column, Table, ratio
@@ -65,3 +66,14 @@ def scaling(arguments: Namespace) -> None:
                 )
             for file, cost in zip(files, costs, strict=True):
                 table.add(file.stem, cost[0] * 1e3, cost[2] / MEGABYTE, *(cost / costs[0]))
+
+
+def speedup(arguments: Namespace) -> None:
+    """How many times as fast each number of threads is as the first."""
+    first, *others = arguments.threads
+    table = Table("Threads", Column(f"ms on {first}"), *(ratio(f"speed on {count}") for count in others))
+    for name in arguments.models:
+        engines = [open_triga(suite.float_file(arguments.suite, name), count) for count in arguments.threads]
+        base, *times = median_times(engines, suite_feeds(name), arguments.seconds)
+        table.add(name, base * 1e3, *(base / time for time in times))
+    table.add_means()
