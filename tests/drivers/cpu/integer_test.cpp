@@ -89,8 +89,8 @@ TEST(IntegerConv, EveryKindOfConvolution) {
 TEST(IntegerConv, EachGroupTakesItsOwnPartOfAQuantizedBias) {
   Case test;
   Quantization by_channel{{0.01f, 0.02f, 0.03f, 0.04f, 0.05f, 0.06f}, std::vector<int32_t>(6)};
-  const Array steps = Array::Of({6}, std::vector<int32_t>{90, -80, 70, -60, 50, -40});
-  const TensorId bias = test.Quantized(test.Constant(steps), by_channel);
+  Array steps = Array::Of({6}, std::vector<int32_t>{90, -80, 70, -60, 50, -40});
+  const TensorId bias = test.Quantized(test.Constant(std::move(steps)), by_channel);
   const TensorId x = Activations(test, DType::kInt8, {1, 4, 5, 9});
   test.Check(
       {test.Add(Conv{Square(1), 3}, {x, Weights(test, DType::kInt8, {6, 3, 1, 1}, 0), bias}, DType::kInt8, 0.1f, 0)},
