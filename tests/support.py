@@ -1,5 +1,6 @@
 """What the Python tests share: the build tree, small ONNX models, and ONNX Runtime as a second opinion."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -11,8 +12,11 @@ import onnxruntime
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("TRIGA_BUILD_DIR", ROOT / "build" / "release")).resolve()
+PLUGINS = BUILD / "tests" / "plugins"
 # `make test-sanitize` preloads it.
 UNDER_ADDRESS_SANITIZER = "libasan" in os.environ.get("LD_PRELOAD", "")
+# For helpers that give other numbers at each call. It starts afresh for each test.
+RANDOM = np.random.default_rng(0)
 
 
 def run_triga(*arguments, status=0, **keywords):
@@ -21,6 +25,11 @@ def run_triga(*arguments, status=0, **keywords):
     process = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **keywords)
     assert process.returncode == status, f"exit status {process.returncode}\n{process.stdout}{process.stderr}"
     return process
+
+
+def triga_json(*arguments, **keywords):
+    """What the command prints with --json."""
+    return json.loads(run_triga(*arguments, "--json", **keywords).stdout)
 
 
 def random_array(*shape, seed=0):
@@ -37,6 +46,17 @@ def parse_model(text, opset=18, domains=(), **constants):
     for name, value in constants.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
     return model
+
+
+def counting_model():
+    """A Loop that counts its `turns`, so that a run takes as long as its caller likes."""
+    return parse_model("""
+        g (int64 turns) => (int64 count) <int64 zero = {0}, int64 one = {1}> {
+            count = Loop(turns, "", zero) <body = b (int64 turn, bool going, int64 sum) => (bool still, int64 next) {
+                still = Identity(going)
+                next = Add(sum, one)
+            }>
+        }""")
 
 
 def make_model(nodes, inputs, outputs, constants=None, opset=18):

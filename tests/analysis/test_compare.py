@@ -1,11 +1,9 @@
 """`triga compare`. A wrong driver is tried in compare_test.cpp."""
 
-import json
-
 import numpy as np
 import pytest
 
-from support import parse_model, random_array, run_triga, save_model
+from support import parse_model, random_array, run_triga, save_model, triga_json
 
 WEIGHTS = {"w": random_array(4, 3, 3, 3) / 5, "v": random_array(4, 4, 1, 1, seed=1) / 2}
 
@@ -34,7 +32,7 @@ def quantized(folder, step):
 
 
 def test_a_right_device_passes_with_the_users_names(original, sample):
-    report = json.loads(run_triga("compare", original, sample, "--devices", "cpu", "--json").stdout)
+    report = triga_json("compare", original, sample, "--devices", "cpu")
     assert report["passed"]
     assert report["first_wrong"] is None
     assert ["stem/conv", "stem/relu"] in [layer["nodes"] for layer in report["layers"]]
@@ -51,7 +49,7 @@ def test_fine_quantization_passes_unless_the_tolerance_is_finer(original, sample
 def test_coarse_quantization_is_traced_to_its_layer(original, sample, tmp_path):
     arguments = ["compare", quantized(tmp_path, 1.5), sample, "--devices", "cpu", "--against", original]
     assert "The first layer that goes wrong is" in run_triga(*arguments, status=1).stdout
-    wrong = json.loads(run_triga(*arguments, "--json", status=1).stdout)["first_wrong"]
+    wrong = triga_json(*arguments, status=1)["first_wrong"]
     assert wrong["tensor"] == "d"
 
 

@@ -1,20 +1,17 @@
 """The conformance suite passes sound drivers, and names the fault of each broken one."""
 
-import json
 from xml.etree import ElementTree
 
 import pytest
 
-from hosts import WITH_PLUGINS
-from support import run_triga
+from support import run_triga, triga_json
+
+pytestmark = pytest.mark.usefixtures("plugins")
 
 
 def conform(device, *arguments, status=0, **options):
     flags = [word for key, value in options.items() for word in ("--option", f"{device}.{key}={value}")]
-    process = run_triga(
-        "conform", device, "--json", "--rounds", 20, *flags, *arguments, env=WITH_PLUGINS, status=status
-    )
-    return json.loads(process.stdout)
+    return triga_json("conform", device, "--rounds", 20, *flags, *arguments, status=status)
 
 
 def checks(report, outcome):
@@ -82,10 +79,8 @@ def test_only_the_faulty_operator_fails():
 
 
 def test_suite_gives_up_on_a_driver_that_keeps_crashing():
-    assert (
-        "no longer available"
-        in checks(conform("faulty", status=1, fault="crashes"), "failed")["suite/all checks were run"]
-    )
+    failed = checks(conform("faulty", status=1, fault="crashes"), "failed")
+    assert "no longer available" in failed["suite/all checks were run"]
 
 
 def test_junit_holds_any_message(tmp_path):
@@ -98,12 +93,12 @@ def test_junit_holds_any_message(tmp_path):
 
 def test_device_without_a_compiler_runs_exported_cases(tmp_path):
     offline = ["conform", "faulty", "--option", "faulty.fault=offline"]
-    assert "--target example --export" in run_triga(*offline, env=WITH_PLUGINS, status=1).stderr
+    assert "--target example --export" in run_triga(*offline, status=1).stderr
 
     exported = conform("faulty", "--export", tmp_path / "here", "--target", "example", fault="offline")
     passed = checks(conform("faulty", "--precompiled", tmp_path / "here", fault="offline"), "passed")
     assert len([name for name in passed if name.startswith("operators/")]) == exported["cases"] > 40
 
     conform("faulty", "--export", tmp_path / "other", "--target", "example2", fault="offline")
-    refusal = run_triga(*offline, "--precompiled", tmp_path / "other", env=WITH_PLUGINS, status=1).stderr
+    refusal = run_triga(*offline, "--precompiled", tmp_path / "other", status=1).stderr
     assert "no cases for example;" in refusal

@@ -1,13 +1,11 @@
 """Tuning, with the example driver and faulty copies of it."""
 
-import json
-
 import numpy as np
 import pytest
 
 import triga
-from hosts import AMPLE_SECONDS, PLUGINS
-from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
+from hosts import AMPLE_SECONDS
+from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model, triga_json
 
 MODEL = parse_model(
     """g (float[1, 3, 12, 12] x) => (float[1, 4, 6, 6] y) {
@@ -23,9 +21,7 @@ SLOW = {"devices": ["example", "cpu"], "threads": 1, "options": {"example.delay_
 
 
 @pytest.fixture
-def model(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def model(tmp_path, plugins, empty_cache):
     return save_model(MODEL, tmp_path)
 
 
@@ -48,7 +44,7 @@ def test_a_package_carries_its_plan(model, tmp_path, monkeypatch):
     flags = ["--devices", "example,cpu", "--threads", "1", "--option", "example.delay_us=50000"]
     flags += ["--seconds", AMPLE_SECONDS]
     run_triga("tune", model, *flags, "-o", package)
-    report = json.loads(run_triga("tune", package, *flags, "-o", package, "--json").stdout)
+    report = triga_json("tune", package, *flags, "-o", package)
     assert report["candidates"][0]["name"] == "cpu"
     assert run_triga("inspect", package).stdout.count("plan") == 1
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another"))
@@ -58,10 +54,10 @@ def test_a_package_carries_its_plan(model, tmp_path, monkeypatch):
 def test_compare_follows_the_plan_and_pins(model, tmp_path):
     np.save(tmp_path / "x.npy", INPUTS["x"])
     flags = ["--devices", "faulty,cpu", "--option", "faulty.fault=averages_max_pools", "--pin", "Conv=faulty"]
-    compare = ["compare", model, tmp_path / "x.npy", *flags, "--json"]
-    assert json.loads(run_triga(*compare, status=1).stdout)["first_wrong"]["name"] == "pool"
+    compare = ["compare", model, tmp_path / "x.npy", *flags]
+    assert triga_json(*compare, status=1)["first_wrong"]["name"] == "pool"
     run_triga("tune", model, tmp_path / "x.npy", *flags, "--seconds", AMPLE_SECONDS)
-    layers = json.loads(run_triga(*compare).stdout)["layers"]
+    layers = triga_json(*compare)["layers"]
     assert {layer["device"] for layer in layers if layer["name"] == "pool"} == {"cpu"}
 
 

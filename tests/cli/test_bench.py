@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from support import parse_model, random_array, run_triga, save_model
+from support import parse_model, random_array, run_triga, save_model, triga_json
 
 # The example device lacks Softmax.
 RESIDUAL = """g (float[1, 4, 8, 8] x) => (float[1, 4, 8, 8] y) {
@@ -30,12 +30,8 @@ def model(tmp_path):
     return save_model(residual(), tmp_path)
 
 
-def bench(*arguments):
-    return json.loads(run_triga("bench", *arguments, "--json").stdout)
-
-
 def test_the_table_has_each_device_and_the_mixed_plan(model):
-    found = bench(model, *MIXED, "--pin", "join=cpu")
+    found = triga_json("bench", model, *MIXED, "--pin", "join=cpu")
     example, cpu, mixed = found["table"]
     assert [row["name"] for row in found["table"]] == ["example", "cpu", "mixed"]
     assert "latency" not in example
@@ -51,7 +47,7 @@ def test_the_table_has_each_device_and_the_mixed_plan(model):
 
 
 def test_one_device_has_one_row(model):
-    assert [row["name"] for row in bench(model, "--devices", "cpu", "--runs", "1")["table"]] == ["cpu"]
+    assert [row["name"] for row in triga_json("bench", model, "--devices", "cpu", "--runs", "1")["table"]] == ["cpu"]
 
 
 def test_several_models_run_at_once_each_with_its_own_shapes(model, tmp_path):
@@ -70,7 +66,7 @@ def test_several_models_run_at_once_each_with_its_own_shapes(model, tmp_path):
 
 
 def test_the_trace_has_a_track_for_each_device_and_its_slices_nest(model, tmp_path):
-    assert "layers" not in bench(model, *MIXED, "--trace", tmp_path / "trace.json")
+    assert "layers" not in triga_json("bench", model, *MIXED, "--trace", tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     tracks = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
     assert set(tracks.values()) == {"runs", "example", "cpu"}
@@ -91,7 +87,7 @@ def test_the_trace_has_a_track_for_each_device_and_its_slices_nest(model, tmp_pa
 @pytest.mark.parametrize("flag", ["--trace", "--report"])
 def test_an_output_never_replaces_the_model_and_a_bad_path_is_named(model, tmp_path, flag):
     before = model.read_bytes()
-    assert "written over" in run_triga("bench", model, flag, tmp_path / "." / model.name, status=2).stderr
+    assert "written over" in run_triga("bench", model, flag, f"{tmp_path}/./{model.name}", status=2).stderr
     assert model.read_bytes() == before
     assert "nowhere" in run_triga("bench", model, flag, tmp_path / "nowhere" / "out", status=1).stderr
 
@@ -101,7 +97,7 @@ def page(tmp_path):
     model = residual()
     model.graph.node[1].name = MARKUP
     model.graph.node[2].name = "__proto__"
-    bench(save_model(model, tmp_path, "<b>.onnx"), *MIXED, "--report", tmp_path / "report.html")
+    triga_json("bench", save_model(model, tmp_path, "<b>.onnx"), *MIXED, "--report", tmp_path / "report.html")
     return tmp_path / "report.html"
 
 

@@ -31,11 +31,15 @@ def test_version():
     assert re.fullmatch(r"triga \d+\.\d+\.\d+\n", run_triga("--version").stdout)
 
 
+def options_in(text):
+    return set(re.findall(r"--[a-z][a-z0-9-]+", text))
+
+
 def test_every_command_takes_json_and_every_option_is_documented():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    documented = options_in("".join(page.read_text() for page in (ROOT / "docs").glob("*.md")))
     commands = re.findall(r"^  (\w+) ", run_triga("--help").stdout.split("Subcommands:")[1], re.MULTILINE)
     assert "run" in commands
     for command in commands:
-        options = set(re.findall(r"--[a-z][a-z0-9-]+", run_triga(command, "--help").stdout))
+        options = options_in(run_triga(command, "--help").stdout)
         assert "--json" in options
-        assert {option for option in options if option not in manual} == set(), command
+        assert options - documented == set(), command

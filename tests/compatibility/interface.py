@@ -14,7 +14,7 @@ HEADERS = '#include "triga/triga.h"\n#include "triga/driver.h"\n'
 RISING_MACROS = {"TRIGA_DRIVER_VERSION"}
 
 
-def clang(source, *flags, include=ROOT / "include"):
+def clang(source, *flags, include):
     command = ["clang-19", f"-I{include}", "-fsyntax-only", *flags, "-"]
     return subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
 
@@ -45,7 +45,8 @@ def declaration_facts(node):
 def c_facts(include=ROOT / "include"):
     for node in json.loads(clang(HEADERS, "-xc", "-Xclang", "-ast-dump=json", include=include))["inner"]:
         yield from declaration_facts(node)
-    for name, value in re.findall(r"#define (TRIGA_\w+) (\S+)$", clang(HEADERS, "-xc", "-E", "-dM"), re.MULTILINE):
+    macros = clang(HEADERS, "-xc", "-E", "-dM", include=include)
+    for name, value in re.findall(r"#define (TRIGA_\w+) (\S+)$", macros, re.MULTILINE):
         if name not in RISING_MACROS:
             yield f"c {name} = {value}"
 

@@ -1,6 +1,5 @@
 """A package written by a release opens, whole, in every later one. The files in format_*/ are never written again."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 import triga
 from packages import INPUTS, MODEL
-from support import run_onnxruntime, run_triga
+from support import run_onnxruntime, run_triga, triga_json
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 
@@ -25,7 +24,7 @@ def test_format_1_gives_the_models_answers(name, error, device):
 
 def test_format_1_keeps_its_extras_when_it_is_written_again(tmp_path):
     def extras(package):
-        return json.loads(run_triga("inspect", package, "--json").stdout)["package"]["extras"]
+        return triga_json("inspect", package)["package"]["extras"]
 
     kept = extras(FORMAT_1 / "blob_and_plan.triga")
     assert {extra["kind"] for extra in kept} == {"region", "plan"}

@@ -1,6 +1,5 @@
 """`triga compile`, and what becomes of a package afterwards."""
 
-import json
 import os
 import resource
 import signal
@@ -11,7 +10,16 @@ import numpy as np
 import pytest
 
 import triga
-from support import BUILD, assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
+from support import (
+    BUILD,
+    assert_same_outputs,
+    parse_model,
+    random_array,
+    run_onnxruntime,
+    run_triga,
+    save_model,
+    triga_json,
+)
 
 DENSE = parse_model(
     "g (float[batch, 64] x) => (float[batch, 200] y) { [dense] h = MatMul(x, w) [relu] y = Relu(h) }",
@@ -47,11 +55,11 @@ def test_the_command_and_python_give_the_same_bytes(source, tmp_path):
     labels = [f"class {index}" for index in range(200)]
     (tmp_path / "labels.txt").write_text("\ufeff" + "\r\n".join(labels) + "\r\n\r\n")
     arguments = ["--shape", "x=3x64", "--labels", tmp_path / "labels.txt", "--metadata", "licence=a=b"]
-    report = json.loads(run_triga("compile", source, "-o", tmp_path / "a.triga", *arguments, "--json").stdout)
+    report = triga_json("compile", source, "-o", tmp_path / "a.triga", *arguments)
     triga.compile(source, tmp_path / "b.triga", {"x": [3, 64]}, labels=labels, metadata={"licence": "a=b"})
     assert (tmp_path / "a.triga").read_bytes() == (tmp_path / "b.triga").read_bytes()
 
-    shown = json.loads(run_triga("inspect", tmp_path / "a.triga", "--json").stdout)
+    shown = triga_json("inspect", tmp_path / "a.triga")
     assert (shown["outputs"][0]["shape"], shown["labels"], shown["metadata"]["licence"]) == ([3, 200], labels, "a=b")
     assert (shown["package"]["format_version"], shown["package"]["bytes"]) == (1, report["bytes"])
     assert 64 * 200 * 4 in [segment["bytes"] for segment in shown["package"]["segments"]]
@@ -68,7 +76,7 @@ def test_a_package_names_the_custom_operators_that_it_needs(tmp_path):
     model = parse_model("g (float[1] x) => (float[1] y) { y = example.Twice(x) }", domains=["example"])
     path = tmp_path / "custom.triga"
     triga.compile(save_model(model, tmp_path), path, custom_ops=[Twice])
-    assert json.loads(run_triga("inspect", path, "--json").stdout)["package"]["custom_ops"] == ["example::Twice"]
+    assert triga_json("inspect", path)["package"]["custom_ops"] == ["example::Twice"]
     with pytest.raises(triga.UnsupportedError, match="example::Twice"):
         open_package(path)
     assert triga.Session(path, ["cpu"], custom_ops=[Twice]).run({"x": [4]})["y"] == [8]

@@ -1,17 +1,14 @@
 """Preprocessing in the package, against the same steps in NumPy."""
 
-import json
-
 import numpy as np
 import pytest
 from PIL import Image
 
 import tflite_models
 import triga
-from support import parse_model, run_triga, save_model
+from support import RANDOM, parse_model, run_triga, save_model, triga_json
 
-RANDOM = np.random.default_rng(0)
-FRAME = RANDOM.integers(0, 256, (18, 40, 3), np.uint8)
+FRAME = np.random.default_rng(0).integers(0, 256, (18, 40, 3), np.uint8)
 
 
 def identity(folder, shape="1, 3, 12, 16", dtype="float"):
@@ -117,9 +114,9 @@ def test_padding_in_a_frame_changes_nothing(tmp_path, format):
 
 def test_a_frame_of_the_wrong_kind_is_refused(tmp_path):
     session = compiled(identity(tmp_path), format="nv12")
-    for frame in (np.zeros((4, 4), np.uint8), np.zeros((3, 5), np.uint8), np.zeros((0, 0), np.uint8), FRAME):
-        with pytest.raises(triga.InvalidArgumentError):
-            session.run({"x": frame})
+    for shape in [(4, 4), (3, 5), (0, 0), FRAME.shape]:
+        with pytest.raises(triga.InvalidArgumentError, match=rf"uint8\[{','.join(map(str, shape))}\]"):
+            session.run({"x": np.zeros(shape, np.uint8)})
     with pytest.raises(triga.InvalidArgumentError, match="uint8"):
         compiled(identity(tmp_path), std=255).run({"x": (FRAME / 255).astype(np.float32)})
 
@@ -149,7 +146,7 @@ def test_the_command_passes_a_picture_as_a_frame_and_never_normalises_twice(tmp_
     assert "twice" in run_triga("run", package, picture, "--std", "255", status=1).stderr
     again = run_triga("compile", package, "-o", tmp_path / "again.triga", "--preprocess", "std=255", status=1)
     assert "has some already" in again.stderr
-    metadata = json.loads(run_triga("inspect", package, "--json").stdout)["metadata"]
+    metadata = triga_json("inspect", package)["metadata"]
     assert metadata["triga.preprocessing.x"] == "format=BGR mean=1,2,3 std=255"
 
 

@@ -1,13 +1,11 @@
 """Vendors' programs in packages, for a test device that has no compiler on its board."""
 
-import json
-
 import numpy as np
 import pytest
 
 import triga
-from hosts import AMPLE_SECONDS, PLUGINS
-from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
+from hosts import AMPLE_SECONDS, nodes_on
+from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model, triga_json
 
 MODEL = parse_model(
     """g (float[N, 3, 12, 12] x) => (float[N, 4, 6, 6] y) {
@@ -27,9 +25,7 @@ WRONG_POOL = "offline+averages_max_pools"
 
 
 @pytest.fixture
-def model(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def model(tmp_path, plugins, empty_cache):
     return save_model(MODEL, tmp_path)
 
 
@@ -50,12 +46,11 @@ def run_right(package, **arguments):
     """The nodes that the device had, and the placement's reasons."""
     session = triga.Session(package, **arguments)
     assert_same_outputs(session.run(INPUTS), run_onnxruntime(MODEL, INPUTS))
-    nodes = {node for region in session.placement if region.device == "faulty" for node in region.nodes}
-    return nodes, " ".join(region.reason for region in session.placement)
+    return nodes_on(session, "faulty"), " ".join(region.reason for region in session.placement)
 
 
 def extras(package, kind):
-    listed = json.loads(run_triga("inspect", package, "--devices", "cpu", "--json").stdout)["package"]["extras"]
+    listed = triga_json("inspect", package, "--devices", "cpu")["package"]["extras"]
     return [extra for extra in listed if extra["kind"] == kind and extra["device"] == "faulty"]
 
 
@@ -101,9 +96,9 @@ def test_a_wrong_node_is_named_on_the_board_and_compiled_around(model, tmp_path)
     flags = board_flags(WRONG_POOL)
     run_triga(*host, "--taps", "-o", taps)
 
-    first = json.loads(run_triga("compare", taps, x, *flags, "--json", status=1).stdout)["first_wrong"]
+    first = triga_json("compare", taps, x, *flags, status=1)["first_wrong"]
     assert (first["name"], first["device"]) == ("pool", "faulty")
-    tuning = json.loads(run_triga("tune", taps, x, *flags, "--seconds", AMPLE_SECONDS, "-o", tuned, "--json").stdout)
+    tuning = triga_json("tune", taps, x, *flags, "--seconds", AMPLE_SECONDS, "-o", tuned)
     assert [finding["nodes"] for finding in tuning["findings"]] == [["pool"]]
     assert "faulty" in [candidate["name"] for candidate in tuning["candidates"]]
     assert run_right(tuned, **board(WRONG_POOL))[0] <= {"head"}

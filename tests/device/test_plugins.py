@@ -1,6 +1,5 @@
 """Finding and loading vendors' drivers, and the example among them."""
 
-import json
 import os
 import shutil
 
@@ -8,9 +7,10 @@ import numpy as np
 import pytest
 
 import triga
-from hosts import PLUGINS, WITH_PLUGINS, assert_dense, dense_model, devices_of, hosts_of, system_service
+from hosts import assert_dense, dense_model, devices_of, hosts_of, nodes_on, system_service
 from support import (
     BUILD,
+    PLUGINS,
     assert_same_outputs,
     open_model,
     parse_model,
@@ -18,14 +18,12 @@ from support import (
     run_onnxruntime,
     run_triga,
     save_model,
+    triga_json,
 )
 
+pytestmark = pytest.mark.usefixtures("plugins")
+
 ADD = parse_model("g (float[4] a, float[4] b) => (float[4] y) { y = Add(a, b) }")
-
-
-@pytest.fixture(autouse=True)
-def plugins(monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
 
 
 def small_network():
@@ -42,10 +40,6 @@ def small_network():
         b=random_array(8),
         m=random_array(5, 288) / 50,
     )
-
-
-def nodes_on(session, device):
-    return {node for region in session.placement if region.device == device for node in region.nodes}
 
 
 @pytest.mark.parametrize("isolate", ["0", "1"])
@@ -142,10 +136,8 @@ def test_second_start_loads_the_program_from_the_cache(tmp_path):
 
 
 def check_devices(fault, status):
-    process = run_triga(
-        "devices", "--check", "--json", "--option", f"faulty.fault={fault}", env=WITH_PLUGINS, status=status
-    )
-    return {device["name"]: device for device in json.loads(process.stdout)["devices"]}
+    report = triga_json("devices", "--check", "--option", f"faulty.fault={fault}", status=status)
+    return {device["name"]: device for device in report["devices"]}
 
 
 def test_check_gives_versions_and_keeps_a_drivers_chatter_out_of_the_results():
@@ -162,6 +154,6 @@ def test_check_says_why_a_device_is_not_there(fault, reason):
 
 
 def test_check_catches_wrong_numbers():
-    text = run_triga("devices", "--check", "--option", "faulty.fault=miscomputes", env=WITH_PLUGINS, status=1).stdout
+    text = run_triga("devices", "--check", "--option", "faulty.fault=miscomputes", status=1).stdout
     assert "FAILED: wrong numbers" in text
     assert "leave faulty out of the device list" in text

@@ -18,7 +18,6 @@ import pytest
 import triga
 from hosts import (
     FULL_SIZE,
-    PLUGINS,
     assert_dense,
     dense_model,
     devices_of,
@@ -26,9 +25,10 @@ from hosts import (
     hosts_of,
     is_running,
     wait_for_recovery,
+    wait_for_release,
     wait_until,
 )
-from support import open_model, parse_model, save_model
+from support import PLUGINS, open_model, parse_model, save_model
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_sessions_share_one_host_and_leave_nothing_in_it():
     assert hosts_of(os.getpid(), "example") == [host]
     assert "libtriga_driver_example" in Path(f"/proc/{host}/maps").read_text()
     others.clear()
-    wait_until(lambda: all(now <= then for now, then in zip(holdings(host), before, strict=True)))
+    wait_for_release(host, before)
 
 
 APPLICATION = """

@@ -27,6 +27,7 @@ from hosts import (
     hosts_of,
     system_service,
     wait_for_recovery,
+    wait_for_release,
     wait_until,
 )
 from support import BUILD, ROOT, open_model, parse_model, random_array, run_triga, save_model
@@ -223,7 +224,7 @@ def test_no_client_of_eight_can_disturb_another(serve, folder):
             client.stdin.close()
             assert client.wait() == 0
         assert hosts_of(service.pid, "example") == [host]
-        wait_until(lambda: all(now <= then for now, then in zip(holdings(host), idle, strict=True)))
+        wait_for_release(host, idle)
 
 
 def check_configuration(folder, text):

@@ -8,7 +8,7 @@ import pytest
 
 from hosts import WEIGHTS, dense_model, hosts_of, is_running, wait_until
 from interrupting import interrupted_command, interrupted_python
-from support import parse_model, save_model
+from support import counting_model, parse_model, save_model
 
 ENDLESS = parse_model(
     """g (float[1, 48] x) => (float[1, 48] y) <int64 turns = {4611686018427387904}> {
@@ -91,6 +91,14 @@ def test_python(folder, work):
     with interrupted_python(work, FEED, after, cwd=folder) as process:
         wait_for_work(process)
     (folder / "next.triga").unlink()
+
+
+def test_python_while_a_loop_runs_leaves_the_session_usable(tmp_path):
+    save_model(counting_model(), tmp_path)
+    before = "session = triga.Session('model.onnx', ['cpu'], 1)"
+    after = "assert session.run({'turns': 3})['count'] == 3"
+    with interrupted_python("session.run({'turns': 2**62})", before, after, cwd=tmp_path) as process:
+        wait_for_work(process)
 
 
 @pytest.mark.parametrize("isolate", [0, 1])

@@ -4,6 +4,7 @@ import pytest
 import triga
 from support import BUILD, open_model, parse_model, run_triga, save_model
 
+LIBRARY = BUILD / "lib" / "libmoving_average.so"
 SMOOTH_TWICE = parse_model(
     """g (float[n] x) => (float[n] y) {
         [first] once = example.MovingAverage<decay = 0.5>(x)
@@ -29,24 +30,19 @@ class MovingAverage(triga.CustomOp):
         return [self.average]
 
 
-@pytest.fixture(scope="module")
-def library():
-    return BUILD / "lib" / "libmoving_average.so"
-
-
 @pytest.mark.parametrize("language", ["python", "c"])
-def test_each_node_keeps_its_own_state(language, library):
-    session = open_model(SMOOTH_TWICE, custom_ops=[MovingAverage if language == "python" else library])
+def test_each_node_keeps_its_own_state(language):
+    session = open_model(SMOOTH_TWICE, custom_ops=[MovingAverage if language == "python" else LIBRARY])
     assert [session.run({"x": [x]})["y"][0] for x in (0, 8, 8)] == [0, 2, 4.5]
     session.reset_state()
     assert session.run({"x": [8, 1]})["y"].tolist() == [16, 2]
 
 
-def test_the_command_loads_a_library(library, tmp_path):
+def test_the_command_loads_a_library(tmp_path):
     np.save(tmp_path / "x.npy", np.float32([3]))
     arguments = ["run", save_model(SMOOTH_TWICE, tmp_path), tmp_path / "x.npy", "--output", tmp_path / "out"]
     assert "MovingAverage" in run_triga(*arguments, status=1).stderr
-    run_triga(*arguments, "--custom-ops", library.name, cwd=library.parent)
+    run_triga(*arguments, "--custom-ops", LIBRARY.name, cwd=LIBRARY.parent)
     assert np.load(tmp_path / "out" / "y.npy") == [6]
 
 

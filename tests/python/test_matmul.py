@@ -1,26 +1,19 @@
 """Matrix products without a model: on each device, in each type and layout, and through the command."""
 
 import json
-import os
 import threading
 
 import numpy as np
 import pytest
 
 import triga
-from hosts import PLUGINS, WITH_PLUGINS, devices_of
+from hosts import devices_of
 from support import open_model, parse_model, random_array, run_onnxruntime, run_triga
 
-# By default PoCL compiles a kernel again for each size of work group.
-os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
+pytestmark = pytest.mark.usefixtures("plugins")
 
 TYPES = ["float32", "float16", "int8", "int4"]
 SIZES = [(1, 1, 1), (1, 64, 64), (7, 33, 19), (50, 300, 131), (3, 8300, 5), (0, 5, 3), (4, 0, 3), (4, 5, 0)]
-
-
-@pytest.fixture(autouse=True)
-def plugins(monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
 
 
 @pytest.fixture(params=["cpu", "opencl"])
@@ -192,12 +185,12 @@ def test_a_device_alone_does_not_fall_back():
 
 
 def run_command(*arguments, status=0):
-    return run_triga("matmul", "--seconds", 0, "--threads", 1, *arguments, status=status, env=WITH_PLUGINS).stdout
+    return run_triga("matmul", "--seconds", 0, "--threads", 1, *arguments, status=status)
 
 
 def test_the_command_says_from_which_size_each_device_is_fastest():
     shapes = ["--shape", "4x64x32", "--shape", "1x8x8", "--shape", "4x8x8"]
-    report = json.loads(run_command("--devices", "cpu,slabs", *shapes, "--json"))
+    report = json.loads(run_command("--devices", "cpu,slabs", *shapes, "--json").stdout)
     assert [(row["m"], row["k"], row["n"]) for row in report["sizes"]] == [(1, 8, 8), (4, 8, 8), (4, 64, 32)]
     for row in report["sizes"]:
         assert set(row["seconds"]) == {"cpu", "slabs"}
@@ -208,10 +201,13 @@ def test_the_command_says_from_which_size_each_device_is_fastest():
 
 @pytest.mark.parametrize("kind", TYPES)
 def test_the_command_takes_each_type(kind):
-    assert "cpu from K x N = 40 x 9" in run_command("--devices", "cpu", "--type", kind, "--native", "--shape", "2x40x9")
+    process = run_command("--devices", "cpu", "--type", kind, "--native", "--shape", "2x40x9")
+    assert "cpu from K x N = 40 x 9" in process.stdout
 
 
 def test_the_command_names_what_it_cannot_do():
-    assert "slabs is left out" in run_command("--devices", "cpu,slabs", "--type", "int8", "--shape", "2x4x4", status=1)
-    run_command("--devices", "tpu", status=1)
-    run_command("--shape", "4x4", status=2)
+    process = run_command("--devices", "cpu,slabs", "--type", "int8", "--shape", "2x4x4", status=1)
+    assert "slabs is left out" in process.stdout
+    process = run_command("--devices", "tpu", status=1)
+    assert 'no device "tpu"' in process.stdout + process.stderr
+    assert "MxKxN" in run_command("--shape", "4x4", status=2).stderr

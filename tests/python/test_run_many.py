@@ -5,19 +5,12 @@ import numpy as np
 import pytest
 
 import triga
-from support import open_model, parse_model
+from support import counting_model, open_model, parse_model
 
 DIVIDE = parse_model("""
     g (int64[n] divisor, int64[1] total) => (int64[n] quotient, int64[1] next) <int64[1] one = {1}> {
         quotient = Div(total, divisor)
         next = Add(total, one)
-    }""")
-COUNT = parse_model("""
-    g (int64 turns) => (int64 count) <int64 zero = {0}, int64 one = {1}, bool yes = {1}> {
-        count = Loop(turns, yes, zero) <body = b (int64 i, bool go, int64 before) => (bool on, int64 after) {
-            on = Identity(go)
-            after = Add(before, one)
-        }>
     }""")
 
 
@@ -49,7 +42,7 @@ def test_an_error_comes_after_the_results_before_it(bad, message):
 
 
 def test_an_endless_stream_can_be_left_early():
-    session = open_model(COUNT)
+    session = open_model(counting_model())
     results = session.run_many(itertools.chain([{"turns": 3}], itertools.repeat({"turns": 2**62})))
     assert next(results)["count"] == 3
     results.close()
@@ -57,7 +50,7 @@ def test_an_endless_stream_can_be_left_early():
 
 
 def test_cancel_reaches_pending_runs():
-    session = open_model(COUNT)
+    session = open_model(counting_model())
 
     def inputs():
         yield {"turns": 2**62}

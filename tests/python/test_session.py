@@ -1,7 +1,6 @@
 import gc
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,18 +8,20 @@ import onnx
 import pytest
 
 import triga
-from support import assert_matches_onnxruntime, make_model, open_model, parse_model, random_array, save_model
+from hosts import wait_until
+from support import (
+    assert_matches_onnxruntime,
+    counting_model,
+    make_model,
+    open_model,
+    parse_model,
+    random_array,
+    save_model,
+)
 
 WEIGHTS = random_array(4, 2)
 DENSE = parse_model("g (float[batch, 4] x) => (float[batch, 2] y) { [dense] y = MatMul(x, w) }", w=WEIGHTS)
 NEGATE = parse_model("g (float[n] x) => (float[n] y) { y = Neg(x) }")
-COUNT = parse_model("""
-    g (int64 turns) => (int64 count) <int64 zero = {0}, int64 one = {1}> {
-        count = Loop(turns, "", zero) <body = b (int64 turn, bool going, int64 sum) => (bool still, int64 next) {
-            still = Identity(going)
-            next = Add(sum, one)
-        }>
-    }""")
 FOR_EVER = {"turns": 2**62}
 
 
@@ -114,7 +115,7 @@ def test_a_wrong_input_is_named_and_the_session_stays_usable(inputs, message):
 
 def test_a_python_number_is_never_rounded_to_fit():
     with pytest.raises(triga.Error, match='"turns" has values that int64 cannot hold'):
-        open_model(COUNT).run({"turns": 2.5})
+        open_model(counting_model()).run({"turns": 2.5})
 
 
 @pytest.mark.parametrize(
@@ -178,43 +179,32 @@ def test_threads_share_a_session():
 
 
 def test_a_timeout_ends_an_endless_loop():
-    session = open_model(COUNT)
+    session = open_model(counting_model())
     with pytest.raises(triga.CancelledError, match="deadline"):
         session.run(FOR_EVER, timeout=0.02)
     assert session.run({"turns": 3})["count"] == 3
 
 
 def test_another_thread_runs_meanwhile_and_can_cancel():
-    session = open_model(COUNT)
+    session = open_model(counting_model())
     with ThreadPoolExecutor(1) as pool:
         endless = pool.submit(session.run, FOR_EVER, timeout=60)
-        while not endless.done():
-            threading.Event().wait(0.01)
+
+        def run_and_cancel():
             assert session.run({"turns": 3})["count"] == 3
             session.cancel()
+            return endless.done()
+
+        wait_until(run_and_cancel)
         with pytest.raises(triga.CancelledError, match="cancelled"):
             endless.result()
-
-
-def test_ctrl_c_ends_an_endless_loop(tmp_path):
-    script = f"""
-import os, signal, sys, threading, triga
-signal.signal(signal.SIGINT, signal.default_int_handler)
-session = triga.Session(sys.argv[1], ["cpu"], 1)
-try:
-    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
-    session.run({FOR_EVER})
-except KeyboardInterrupt:
-    print(session.run({{"turns": 3}})["count"])
-"""
-    assert subprocess.check_output([sys.executable, "-c", script, save_model(COUNT, tmp_path)], timeout=60) == b"3\n"
 
 
 def test_a_forked_child_runs_and_closes_its_parents_session(tmp_path):
     script = """
 import os, signal, sys, time, numpy, triga
 session = triga.Session(sys.argv[1], ["cpu"], 2)
-time.sleep(0.05)
+time.sleep(0.05)  # So that the workers are likely to be asleep. The outcome is the same if they are not.
 if os.fork() == 0:
     signal.alarm(30)
     assert set(session.run({"x": numpy.ones(10**6, "float32")})["y"]) == {-1}

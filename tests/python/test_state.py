@@ -31,7 +31,7 @@ def test_state_starts_as_zeros_carries_over_and_resets(summing):
 
 def test_a_failed_run_leaves_the_state_as_it_was(summing):
     summing.run({"divisor": [3]})
-    with pytest.raises(triga.Error):
+    with pytest.raises(triga.Error, match="by zero"):
         summing.run({"divisor": [0], "total": [50]})
     assert summing.state("total") == [3]
 

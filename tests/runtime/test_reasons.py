@@ -3,7 +3,6 @@
 import pytest
 
 import triga
-from hosts import PLUGINS
 from support import open_model, parse_model, random_array
 
 ADDED = "for a Transpose that Triga added"
@@ -27,8 +26,7 @@ def test_the_users_own_transpose_is_not_called_added():
     assert region.reason == "example: the example has no such operator"
 
 
-def test_a_region_gives_each_reason_once(monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
+def test_a_region_gives_each_reason_once(plugins):
     model = parse_model("g (float[2, 3] x) => (float[2, 3] y) { s = Sin(x) \n y = Softmax(s) }")
     (region,) = open_model(model, ["minimal", "example", "cpu"]).placement
     clauses = region.reason.split("; ")

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import triga
-from hosts import PLUGINS
 from support import assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
 
 # The mask keeps padding out of the sum, as an attention mask does.
@@ -22,8 +21,7 @@ FIXED = {"devices": ["faulty", "cpu"], "options": {"faulty.fault": "fixed_shapes
 
 
 @pytest.fixture
-def paths(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(PLUGINS))
+def paths(tmp_path, plugins):
     return save_model(MODEL, tmp_path), tmp_path / "model.triga"
 
 

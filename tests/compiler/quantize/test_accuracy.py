@@ -7,7 +7,7 @@ import pytest
 import dataset
 import triga
 from compiler.quantize.small_models import SHAPE, Compiled, chain, dense, samples
-from support import ROOT, parse_model, random_array, run_onnxruntime, run_triga
+from support import ROOT, parse_model, random_array, run_onnxruntime, triga_json
 
 UNEVEN = np.geomspace(1, 1 / 300, 8)
 
@@ -86,8 +86,8 @@ def test_equalization_rescues_uneven_channels(tmp_path):
 def test_compare_sees_through_equalization(tmp_path):
     compiled = Compiled(chain(UNEVEN), tmp_path, calibration=samples())
     np.save(tmp_path / "x.npy", samples(1)[0]["x"])
-    arguments = [compiled.path, tmp_path / "x.npy", "--devices", "cpu", "--against", compiled.source, "--json"]
-    assert "hidden" in json.dumps(json.loads(run_triga("compare", *arguments).stdout)["layers"])
+    arguments = [compiled.path, tmp_path / "x.npy", "--devices", "cpu", "--against", compiled.source]
+    assert "hidden" in json.dumps(triga_json("compare", *arguments)["layers"])
 
 
 def test_a_tensor_that_mixes_ranges_gets_16_bits_unasked(tmp_path):

@@ -88,12 +88,15 @@ def test_the_command_prints_the_report(tmp_path):
 
 @pytest.mark.parametrize("position", [0, 2], ids=["calibrating", "held back"])
 @pytest.mark.parametrize(
-    ("bad", "message"), [(np.full(SHAPE, np.nan, np.float32), "NaN"), (np.zeros(7, np.float32), "28"), (None, "")]
+    ("bad", "message"),
+    [(np.full(SHAPE, np.nan, np.float32), "NaN"), (np.zeros(7, np.float32), "28 bytes"), (None, "cannot open")],
 )
 def test_a_bad_file_is_named_with_its_line(tmp_path, bad, message, position):
     listed = write_list(tmp_path, [sample["x"] for sample in samples(4)])
     file = tmp_path / f"{position}.raw"
-    file.unlink() if bad is None else bad.tofile(file)
+    file.unlink()
+    if bad is not None:
+        bad.tofile(file)
     error = compile_command(tmp_path, "--calibration", listed, status=1).stderr
     assert all(part in error for part in (f"list.txt:{position + 1}", file.name, message))
     assert not (tmp_path / "command.triga").exists()

@@ -1,6 +1,5 @@
 """The opencl device as users meet it: whole models, its caches, and what happens when it cannot work."""
 
-import json
 import os
 
 import numpy as np
@@ -16,12 +15,10 @@ from support import (
     run_onnxruntime,
     run_triga,
     save_model,
+    triga_json,
 )
 
-# By default PoCL compiles a kernel again for each size of work group.
-os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
-
-DEVICES = json.loads(run_triga("devices", "--json").stdout)["devices"]
+DEVICES = triga_json("devices")["devices"]
 OPENCL = next(device for device in DEVICES if device["name"] == "opencl")
 pytestmark = pytest.mark.skipif(not OPENCL["available"], reason=OPENCL["reason"])
 needs_pocl = pytest.mark.skipif("PoCL" not in OPENCL["version"], reason="uses PoCL's environment variables")
@@ -153,7 +150,7 @@ def test_a_device_that_cannot_work_says_why_and_the_next_takes_over(tmp_path, ar
 @needs_pocl
 def test_a_second_device_has_a_number(tmp_path):
     two = {"POCL_DEVICES": "pthread pthread"}
-    listed = json.loads(run_triga("devices", "--json", env=os.environ | two).stdout)["devices"]
+    listed = triga_json("devices", env=os.environ | two)["devices"]
     assert [device["name"] for device in listed if device["name"].startswith("opencl")] == ["opencl", "opencl:1"]
     inputs = {"x": random_array(9, 40)}
     run_in_new_process(tmp_path, DENSE, inputs, "--devices", "opencl:1", **two)

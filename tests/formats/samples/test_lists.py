@@ -1,10 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 
 from formats.samples.echo import echo_model
-from support import parse_model, run_triga, save_model
+from support import parse_model, run_triga, save_model, triga_json
 
 SUBTRACTION = """g (float[1, 2] "ids:0", float[1, 2] b) => (float[1, 2] "y:0", float[1, 2] n) {
     "y:0" = Sub("ids:0", b)
@@ -65,7 +63,7 @@ def test_relative_paths_start_at_the_working_folder_first(folder):
 
 def test_folder_is_read_in_order_without_hidden_files(folder):
     (folder / "._a.raw").write_bytes(b"macOS")
-    report = json.loads(run_triga("run", echo_model(folder, "float[1, 2]"), "--input-list", folder, "--json").stdout)
+    report = triga_json("run", echo_model(folder, "float[1, 2]"), "--input-list", folder)
     assert [result["outputs"][0]["values"] for result in report["results"]] == [[1, 10], [2, 20], [3, 30]]
 
 

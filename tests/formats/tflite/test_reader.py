@@ -1,6 +1,5 @@
 """What a TFLite file holds besides its operators, and files that are damaged or of another kind."""
 
-import contextlib
 import io
 import json
 import pickle
@@ -126,10 +125,10 @@ def test_damaged_files_open_or_are_refused():
         for _ in range(8):
             damaged = bytearray(content)
             damaged[random.integers(2, len(content) // 4) * 4] = random.choice([0, 1, 2, 3, 5, 16, 255])
-            with contextlib.suppress(triga.Error):
-                refused += 1
+            try:
                 triga.Session(damaged, ["cpu"], threads=1)
-                refused -= 1
+            except triga.Error:
+                refused += 1
         with pytest.raises(triga.Error):
             triga.Session(content[: len(content) // 2])
     assert refused > len(CASES)

@@ -7,9 +7,9 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from flatbuffers import flexbuffers
 
+from support import RANDOM
 from tflite_models import Graph, constant, given, options, result, single, variable
 
-RANDOM = np.random.default_rng(0)
 SAME, VALID = 0, 1
 RELU, RELU_N1_TO_1, RELU6, TANH = 1, 2, 3, 4
 

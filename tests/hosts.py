@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from support import BUILD, parse_model, random_array
+from support import BUILD, PLUGINS, parse_model, random_array
 
-PLUGINS = BUILD / "tests" / "plugins"
 WITH_PLUGINS = os.environ | {"TRIGA_DRIVER_PATH": str(PLUGINS)}
 # `make stress` sets this, for the long runs.
 FULL_SIZE = os.environ.get("TRIGA_STRESS") == "1"
@@ -35,6 +34,10 @@ def assert_dense(session, seed=0, rows=3):
 
 def devices_of(session):
     return {region.device for region in session.placement}
+
+
+def nodes_on(session, device):
+    return {node for region in session.placement if region.device == device for node in region.nodes}
 
 
 def hosts_of(parent, driver):
@@ -67,6 +70,11 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "it did not happen"
         time.sleep(0.005)
     return result
+
+
+def wait_for_release(process, earlier):
+    """Until the process holds no more than its `earlier` holdings."""
+    wait_until(lambda: all(now <= then for now, then in zip(holdings(process), earlier, strict=True)))
 
 
 def wait_for_recovery(session, device):
