@@ -7,6 +7,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import triga
 import triga.onnx_backend
+from formats.onnx.one_node import ints
 from support import (
     assert_matches_onnxruntime,
     assert_same_outputs,
@@ -19,10 +20,6 @@ from support import (
 )
 
 node = helper.make_node
-
-
-def ints(*values):
-    return np.array(values, np.int64)
 
 
 def test_nodes_in_any_order():
