@@ -20,6 +20,7 @@ Floats FloatsOf(const Tensor& tensor) {
 
 Options OnCpu() { return std::move(Options().AddDevice("cpu").SetThreads(1)); }
 
+/// Expects `action` to fail with `status`, and gives the message.
 std::string FailureOf(triga_status status, const std::function<void()>& action) {
   try {
     action();
@@ -27,7 +28,8 @@ std::string FailureOf(triga_status status, const std::function<void()>& action) 
     EXPECT_EQ(error.status(), status) << error.what();
     return error.what();
   }
-  return "no error";
+  ADD_FAILURE() << "nothing was thrown";
+  return "";
 }
 
 std::string Refusal(const std::function<void()>& action) { return FailureOf(TRIGA_INVALID_ARGUMENT, action); }
@@ -99,7 +101,7 @@ TEST_F(Accumulator, RunsInAPipelineAfterItsSessionIsClosed) {
   EXPECT_EQ(Refusal([&] { pipeline.Output(3); }), "there is no output 3; the model has 3");
   EXPECT_EQ(FloatsOf(pipeline.Take().Output(0)), Floats({20, 40}));
   pipeline.Submit({Vector(x), Vector(x)});
-  EXPECT_NE(Refusal([&] { pipeline.Output(0); }), "no error");
+  Refusal([&] { pipeline.Output(0); });
   EXPECT_EQ(triga_pipeline_submit(pipeline.get(), nullptr, 2), TRIGA_INVALID_ARGUMENT);
   EXPECT_EQ(triga_pipeline_take(nullptr), TRIGA_INVALID_ARGUMENT);
 }

@@ -1,12 +1,12 @@
 #include "api/packages.h"
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "formats/package/package.h"
 #include "ir/expression.h"
 #include "ir/ops/control_flow.h"
 #include "ir/ops/custom.h"
+#include "temporary_folder.h"
 
 namespace packages {
 namespace {
@@ -18,11 +18,8 @@ using triga::Graph;
 using triga::kUnknown;
 
 /// Holds the packages and the cache, and goes when the process ends.
-struct Folder {
-  Folder() { setenv("XDG_CACHE_HOME", mkdtemp(path.data()), 1); }
-  ~Folder() { std::filesystem::remove_all(path); }
-
-  std::string path = std::filesystem::temp_directory_path() / "triga-api-XXXXXX";
+struct Folder : triga::TemporaryFolder {
+  Folder() { setenv("XDG_CACHE_HOME", path().c_str(), 1); }
 } const kFolder;
 
 Expr Input(Builder& builder, const std::string& name, DType dtype, const triga::Shape& shape) {
@@ -45,7 +42,7 @@ std::string Write(const std::string& name, Graph graph, const std::vector<std::s
     model.outputs.push_back({graph[graph.outputs[index]].name = outputs[index]});
   }
   model.graph = std::move(graph);
-  const std::string path = kFolder.path + "/" + name + ".triga";
+  const std::string path = kFolder / (name + ".triga");
   triga::package::Write(path, std::move(model));
   return path;
 }

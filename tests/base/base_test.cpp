@@ -11,6 +11,7 @@
 #include "base/named_enum.h"
 #include "base/os/file.h"
 #include "base/thread_pool.h"
+#include "temporary_folder.h"
 
 namespace triga {
 
@@ -54,7 +55,8 @@ TEST(Blob, CopiesOnlyMisplacedBytes) {
 }
 
 TEST(FileWriter, LeavesTheOldFileUntilCommitted) {
-  const std::string path = testing::TempDir() + "triga_file_writer_" + std::to_string(std::random_device()());
+  const TemporaryFolder folder;
+  const std::string path = folder / "file";
   os::WriteFile(path, BytesOf("old"));
   os::FileWriter(path).Write(BytesOf("abandoned"));
   EXPECT_EQ(TextOf(os::MapFile(path)), "old");

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/thread_pool.h"
+#include "temporary_folder.h"
 
 namespace triga::os {
 namespace {
@@ -17,11 +18,8 @@ using Numbers = std::vector<int>;
 /// A made-up /sys/devices/system/cpu.
 class CoresOfAMachine : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
   void Write(int core, const std::string& file, const std::string& text) const {
-    const std::filesystem::path path = folder_ + "/cpu" + std::to_string(core) + "/" + file;
+    const std::filesystem::path path = folder_ / ("cpu" + std::to_string(core) + "/" + file);
     std::filesystem::create_directories(path.parent_path());
     std::ofstream(path) << text << "\n";
   }
@@ -34,7 +32,7 @@ class CoresOfAMachine : public testing::Test {
     }
   }
 
-  Cores Among(Numbers allowed) const { return {std::move(allowed), folder_}; }
+  Cores Among(Numbers allowed) const { return {std::move(allowed), folder_.path()}; }
 
   Numbers FastOfAll() const {
     Numbers all(cores_);
@@ -43,7 +41,7 @@ class CoresOfAMachine : public testing::Test {
   }
 
  private:
-  std::string folder_ = testing::TempDir() + "cores-XXXXXX";
+  TemporaryFolder folder_;
   int cores_ = 0;
 };
 

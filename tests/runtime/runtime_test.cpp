@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
-#include <filesystem>
 #include <latch>
 #include <random>
 #include <thread>
@@ -14,6 +13,7 @@
 #include "runtime/fake_device.h"
 #include "runtime/formula_model.h"
 #include "runtime/request.h"
+#include "temporary_folder.h"
 
 namespace triga {
 namespace {
@@ -315,10 +315,11 @@ TEST_F(SessionTest, ServesThreadsWhileADeviceComesAndGoes) {
 }
 
 TEST_F(SessionTest, KeepsPreparedRegionsForTheSameModelAndDriver) {
-  const std::string folder = fmt::format("{}/triga-regions-{}", testing::TempDir(), std::random_device()());
+  const TemporaryFolder folder;
   const auto restores = [&](const std::string& key) {
     fake->restored = 0;
-    EXPECT_EQ(Layout(Open(Sandwich, {.threads = 1, .cache = {folder, 1 << 20}, .cache_key = key})), "fake n0 n1 n2");
+    EXPECT_EQ(Layout(Open(Sandwich, {.threads = 1, .cache = {folder.path(), 1 << 20}, .cache_key = key})),
+              "fake n0 n1 n2");
     return fake->restored == 1;
   };
   EXPECT_FALSE(restores("a"));
@@ -330,7 +331,6 @@ TEST_F(SessionTest, KeepsPreparedRegionsForTheSameModelAndDriver) {
   EXPECT_FALSE(restores("a"));
   fake->rejects_saved = true;
   EXPECT_FALSE(restores("a"));
-  std::filesystem::remove_all(folder);
 }
 
 TEST_F(SessionTest, CarriesTheModelsOwnStateForEachRequest) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "drivers/opencl/fixture.h"
+#include "errors.h"
 #include "ir/ops/all.h"
 
 namespace triga::opencl {
@@ -237,17 +238,7 @@ TEST_F(Kernels, HalfStorageSumsInFloat32) {
   ExpectSameAsReference(5e-3f);
 }
 
-class Running : public OpenClTest {
- protected:
-  std::string ErrorOfRun(BoundRegion& bound) {
-    try {
-      Run(bound);
-    } catch (const Error& error) {
-      return error.what();
-    }
-    return "";
-  }
-};
+using Running = OpenClTest;
 
 TEST_F(Running, BadValuesAreErrorsAndTheNextRunIsClean) {
   const Expr indices = Input(Array::Of<int64_t>({2}, {1, 3}));
@@ -255,19 +246,19 @@ TEST_F(Running, BadValuesAreErrorsAndTheNextRunIsClean) {
   Output(6 / indices);
   const Region region(target_, graph_);
   const auto bound = region.Bind(InputViews());
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "out of range for an axis of length 3", ErrorOfRun(*bound));
+  EXPECT_ERROR(Run(*bound), "out of range for an axis of length 3");
   inputs_[0].view().as<int64_t>()[1] = 0;
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "divided by zero", ErrorOfRun(*bound));
+  EXPECT_ERROR(Run(*bound), "divided by zero");
   inputs_[0].view().as<int64_t>()[1] = -3;
   ExpectSame(Run(*bound), 0);
   cancellation_.Cancel();
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "cancelled", ErrorOfRun(*bound));
+  EXPECT_ERROR(Run(*bound), "cancelled");
 }
 
-TEST_F(Running, OnlyARealGpuIsChosenUnasked) {
+TEST_F(Running, NeitherAStandInNorAnNvidiaGpuIsChosenUnasked) {
   const DeviceInfo info = driver_->Describe();
   const bool stand_in = info.version.find("PoCL") != std::string::npos || info.hardware.starts_with("Oclgrind");
-  EXPECT_EQ(info.automatic, !stand_in);
+  EXPECT_EQ(info.automatic, !stand_in && !device_->hardware.vendor.starts_with("NVIDIA"));
   EXPECT_EQ(info.emulated, stand_in);
 }
 

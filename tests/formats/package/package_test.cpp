@@ -4,7 +4,6 @@
 
 #include <cstring>
 #include <filesystem>
-#include <random>
 #include <thread>
 
 #include "base/os/file.h"
@@ -17,6 +16,7 @@
 #include "ir/ops/control_flow.h"
 #include "ir/ops/rules.h"
 #include "ir/shape_resolver.h"
+#include "temporary_folder.h"
 
 namespace triga {
 namespace {
@@ -57,18 +57,15 @@ Graph Branching() {
 
 class FolderTest : public testing::Test {
  protected:
-  FolderTest() { os::MakePrivateFolder(folder); }
-  ~FolderTest() override { std::filesystem::remove_all(folder); }
-
-  const std::string folder = fmt::format("{}triga-{}", testing::TempDir(), std::random_device()());
+  const TemporaryFolder folder;
 };
 
 class PackageTest : public FolderTest {
  protected:
   Blob Written() {
-    package::Write(folder + "/m.triga", {.graph = Scaling(), .inputs = {{"x", {"batch", ""}}}, .outputs = {{"y"}}},
+    package::Write(folder / "m.triga", {.graph = Scaling(), .inputs = {{"x", {"batch", ""}}}, .outputs = {{"y"}}},
                    {{"region", "rknn", "rk3588", "0", Filled(10, 'a')}, {"plan", "", "rk3566", "", Filled(0, 'b')}});
-    return os::MapFile(folder + "/m.triga");
+    return os::MapFile(folder / "m.triga");
   }
 };
 
@@ -117,8 +114,8 @@ TEST(GraphCodec, RoundTripsBodiesAndRefusesOrValidatesAnyDamage) {
 
 TEST_F(PackageTest, RefusesAStateOfAnotherTypeThanItsInput) {
   const Tensor state{.name = "s", .dtype = DType::kUint8, .shape = {1, 1100}, .data = Filled(1100, 0)};
-  package::Write(folder + "/m.triga", {.graph = Scaling(), .states = {state}});
-  EXPECT_ERROR(package::Read(os::MapFile(folder + "/m.triga")), "is uint8[1,1100], but is read as float32");
+  package::Write(folder / "m.triga", {.graph = Scaling(), .states = {state}});
+  EXPECT_ERROR(package::Read(os::MapFile(folder / "m.triga")), "is uint8[1,1100], but is read as float32");
 }
 
 TEST(GraphCodec, TrustsNoShapeThatARuleCouldNotCheck) {
@@ -139,13 +136,13 @@ TEST(Copier, RefusesOneTextThatIsListedAgainAndAgain) {
 using CacheTest = FolderTest;
 
 TEST_F(CacheTest, JoinsPiecesAndMissesWhatIsDamaged) {
-  const Cache cache(folder + "/made/on/demand", 64 << 20);
+  const Cache cache(folder / "made/on/demand", 64 << 20);
   EXPECT_FALSE(cache.Find("key"));
   cache.Store("key", std::vector{Filled(5, 'a'), Filled(0, 'a'), Filled(17 << 20, 'a')});
   EXPECT_TRUE(Same(cache.Find("key"), Filled((17 << 20) + 5, 'a')));
   EXPECT_FALSE(cache.Find("other"));
 
-  const std::string path = os::ListFiles(folder + "/made/on/demand").at(0).path;
+  const std::string path = os::ListFiles(folder / "made/on/demand").at(0).path;
   const Blob entry = os::MapFile(path);
   for (const Blob& damaged : {Flipped(entry, 9 << 20), Flipped(entry, entry.size() - 12), entry.Slice(0, 99), Blob()}) {
     os::WriteFile(path, damaged.bytes());
@@ -154,11 +151,11 @@ TEST_F(CacheTest, JoinsPiecesAndMissesWhatIsDamaged) {
 }
 
 TEST_F(CacheTest, DropsWhatWasUsedLongestAgo) {
-  const Cache cache(folder, 2500);
+  const Cache cache(folder.path(), 2500);
   const std::vector pieces{Filled(1000, 'a')};
   cache.Store("first", pieces);
   cache.Store("second", pieces);
-  for (const os::FolderEntry& entry : os::ListFiles(folder)) {
+  for (const os::FolderEntry& entry : os::ListFiles(folder.path())) {
     std::filesystem::last_write_time(entry.path, std::filesystem::last_write_time(entry.path) - std::chrono::hours(1));
   }
   EXPECT_TRUE(cache.Find("first"));
@@ -169,15 +166,15 @@ TEST_F(CacheTest, DropsWhatWasUsedLongestAgo) {
 }
 
 TEST_F(CacheTest, PassesOverAFolderThatCannotBeMade) {
-  os::WriteFile(folder + "/file", {});
-  const Cache cache(folder + "/file/triga", 1000);
+  os::WriteFile(folder / "file", {});
+  const Cache cache(folder / "file/triga", 1000);
   cache.Store("key", {});
   EXPECT_FALSE(cache.Find("key"));
 }
 
 TEST_F(CacheTest, RacingWritersNeverShowAMixture) {
   const auto race = [&](char letter) {
-    const Cache cache(folder, 1 << 20);
+    const Cache cache(folder.path(), 1 << 20);
     for (int turn = 0; turn < 50; ++turn) {
       cache.Store("key", std::vector{Filled(9000, letter), Filled(9000, letter)});
       const Blob found = cache.Find("key");
@@ -187,7 +184,7 @@ TEST_F(CacheTest, RacingWritersNeverShowAMixture) {
   std::thread other(race, 'a');
   race('b');
   other.join();
-  EXPECT_TRUE(Cache(folder, 1 << 20).Find("key"));
+  EXPECT_TRUE(Cache(folder.path(), 1 << 20).Find("key"));
 }
 
 }  // namespace
