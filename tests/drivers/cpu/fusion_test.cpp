@@ -65,6 +65,52 @@ TEST(Stack, OfTwoLayersWhoseLinesOutgrowTheCache) {
   test.Check({test.Add(Transpose{{0, 3, 1, 2}}, {wide})}, "conv 1x1 + copy");
 }
 
+/// Two to five convolutions, pools and residual sums, with windows that are neither square nor evenly padded.
+TensorId RandomChain(Case& test, std::mt19937& random) {
+  const auto between = [&](int64_t least, int64_t most) { return least + int64_t(random() % (most - least + 1)); };
+  Shape shape{between(1, 2), between(100, 200), between(5, 12), between(1, 20)};
+  TensorId x = test.Input(shape);
+  for (int64_t layers = between(2, 5); layers > 0; --layers) {
+    const int64_t kind = between(0, 4);
+    if (kind == 0) {
+      x = test.Add(Binary{}, {x, Convolve(test, x, shape[3], shape[3], Square(3, 1, 1))});
+      continue;
+    }
+    Window window = Square(1);
+    for (int axis = 0; axis < 2; ++axis) {
+      const int64_t length = shape[1 + axis];
+      const int64_t kernel = window.kernel[axis] = between(1, std::min<int64_t>(5, length));
+      window.strides[axis] = between(0, 2) == 0 ? between(2, 3) : 1;
+      window.dilations[axis] = kind > 1 && 2 * kernel < length ? between(1, 2) : 1;
+      window.pads_before[axis] = between(0, kind == 1 ? kernel - 1 : kernel);
+      window.pads_after[axis] = between(0, kind == 1 ? kernel - 1 : kernel);
+      shape[1 + axis] = window.Along(axis, length).output;
+    }
+    if (kind == 1) {
+      x = test.Add(Pool{between(0, 1) == 0 ? PoolKind::kMax : PoolKind::kAverage, window}, {x});
+    } else if (kind == 2) {
+      x = Convolve(test, x, shape[3], shape[3], window, shape[3]);
+    } else {
+      const int64_t channels = std::exchange(shape[3], between(1, 20));
+      x = Convolve(test, x, channels, shape[3], window);
+    }
+  }
+  return x;
+}
+
+TEST(Stack, RandomChains) {
+  constexpr int kChains = 40;
+  int stacked = 0;
+  for (int seed = 0; seed < kChains; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    Case test;
+    test.cache_bytes = 8 << (10 + seed % 4);
+    stacked += test.Check({RandomChain(test, random)}, "").find(" + ") != std::string::npos;
+  }
+  EXPECT_GT(stacked, kChains / 4);
+}
+
 TEST(Stack, Quantized) {
   for (const int64_t stride : {1, 2}) {
     Case test;

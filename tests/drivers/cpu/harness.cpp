@@ -141,7 +141,7 @@ TensorId Case::Add(const Op& op, std::vector<TensorId> inputs, DType dtype, floa
   return output;
 }
 
-void Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double tolerance) {
+std::string Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double tolerance) {
   static ThreadPool pools[] = {ThreadPool(1), ThreadPool(3)};
   graph_.outputs = std::move(outputs);
   std::vector<TensorView> inputs;
@@ -178,6 +178,7 @@ void Case::Check(std::vector<TensorId> outputs, std::string_view kernel, double 
     }
   }
   EXPECT_NE(layers.find(kernel), std::string::npos) << layers;
+  return layers;
 }
 
 }  // namespace triga::cpu

@@ -30,7 +30,8 @@ class Case {
   ///   a layer whose name contains `kernel`, on the widest instruction set, and no reference loop on any;
   ///   floats within `tolerance` of the reference, relative to their largest, and plain integers equal to it;
   ///   quantized outputs within one step of it, and the same bytes on every instruction set.
-  void Check(std::vector<TensorId> outputs, std::string_view kernel, double tolerance = 1e-5);
+  /// Returns the names of that instruction set's layers on three threads, each followed by a semicolon.
+  std::string Check(std::vector<TensorId> outputs, std::string_view kernel, double tolerance = 1e-5);
 
   /// Stands in for the processor's own, so that what is stacked is the same everywhere.
   int64_t cache_bytes = 1 << 20;
