@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "drivers/cpu/driver.h"
+#include "drivers/cpu/instruction_sets.h"
 #include "drivers/reference/driver.h"
 #include "formats/onnx/reader.h"
 #include "formats/package/flat.h"
@@ -61,10 +62,20 @@ void PrepareAndRun(Model model, std::shared_ptr<const Driver> driver, SessionOpt
   for (const int64_t unknown_length : {1, 4}) RunOnce(session, request, unknown_length);
 }
 
+/// So that small models are stacked too.
+std::unique_ptr<Driver> CpuWithSmallCache() {
+  static const cpu::Kernels kKernels = [] {
+    cpu::Kernels kernels = cpu::RunnableKernels().back();
+    kernels.cache_bytes = 2 << 10;
+    return kernels;
+  }();
+  return cpu::DriverOver(kKernels);
+}
+
 void UseReadModel(Model model) {
   PrepareAndRun(model, reference::OpenDriver({}));
   Optimize(model.graph);
-  PrepareAndRun(std::move(model), cpu::OpenDriver({}));
+  PrepareAndRun(std::move(model), CpuWithSmallCache());
 }
 
 void MendSegments(const Blob& file, const Blob& header) {
@@ -102,7 +113,7 @@ void TryTflite(const Blob& input) { UseReadModel(tflite::Read(input)); }
 void TryPackage(const Blob& input) {
   const package::Package package = package::Read(Mended(input));
   PrepareAndRun(package.model, reference::OpenDriver({}));
-  PrepareAndRun(package.model, cpu::OpenDriver({}), {.extras = package.extras});
+  PrepareAndRun(package.model, CpuWithSmallCache(), {.extras = package.extras});
 }
 
 }  // namespace triga::fuzz

@@ -56,7 +56,9 @@ std::unique_ptr<Driver> OpenDriver(const DriverOptions& options) {
     if (key != "isa") InvalidArgument("there is no option cpu.{}; the cpu device has cpu.isa", key);
     kernels = &KernelsNamed(value);
   }
-  return std::make_unique<CpuDriver>(*kernels);
+  return DriverOver(*kernels);
 }
+
+std::unique_ptr<Driver> DriverOver(const Kernels& kernels) { return std::make_unique<CpuDriver>(kernels); }
 
 }  // namespace triga::cpu
