@@ -15,6 +15,7 @@ SYSTEM_HOMES = ("src/base/os/", "src/bridges/nnapi/os/")
 # What each folder may include besides itself, and with that whatever those may. The longest matching folder counts.
 LAYERS: dict[str, tuple[str, ...]] = {
     PUBLIC: (),
+    "src/foreign/compilers": (),
     "src/foreign/litert": (),
     "src/foreign/nnapi": (),
     "src/foreign/onnx": (),
@@ -33,7 +34,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/drivers/opencl": ("src/device",),
     "src/drivers/provider": ("src/device", "src/formats/samples", "src/foreign/onnxruntime"),
     "src/drivers/reference": ("src/device",),
-    "src/drivers/rknn": ("src/device", "src/formats/rknn"),
+    "src/drivers/rknn": ("src/device", "src/formats/rknn", "src/foreign/compilers"),
     "src/isolation": ("src/device", "src/formats/package"),
     "src/runtime": ("src/device", "src/formats/package"),
     "src/compiler": ("src/runtime", "src/passes", "src/formats/rknn", "src/formats/samples", "src/formats/tflite"),
@@ -50,7 +51,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "src/bridges/common": (PUBLIC,),
     "src/bridges/tflite": ("src/foreign/tflite",),
     "src/bridges/litert": ("src/bridges/common", "src/bridges/tflite", "src/foreign/litert"),
-    "src/bridges/nnapi": ("src/bridges/common", "src/bridges/tflite", "src/foreign/nnapi"),
+    "src/bridges/nnapi": ("src/bridges/common", "src/bridges/tflite", "src/foreign/nnapi", "src/foreign/compilers"),
     "src/bridges/onnxruntime": ("src/bridges/common", "src/foreign/onnx", "src/foreign/onnxruntime"),
     "python": (PUBLIC,),
     "examples": (PUBLIC,),

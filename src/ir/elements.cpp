@@ -2,40 +2,10 @@
 
 #include <algorithm>
 
+#include "ir/stored_type.h"
+
 namespace triga {
 namespace {
-
-template <class Visit>
-void VisitStoredType(DType dtype, const Visit& visit) {
-  switch (dtype) {
-    case DType::kFloat32:
-      return visit(float{});
-    case DType::kFloat16:
-      return visit(Half{});
-    case DType::kFloat64:
-      return visit(double{});
-    case DType::kInt8:
-      return visit(int8_t{});
-    case DType::kUint8:
-      return visit(uint8_t{});
-    case DType::kInt16:
-      return visit(int16_t{});
-    case DType::kUint16:
-      return visit(uint16_t{});
-    case DType::kInt32:
-      return visit(int32_t{});
-    case DType::kUint32:
-      return visit(uint32_t{});
-    case DType::kInt64:
-      return visit(int64_t{});
-    case DType::kUint64:
-      return visit(uint64_t{});
-    case DType::kBool:
-      return visit(bool{});
-    case DType::kNone:
-      return;
-  }
-}
 
 /// A bool is read as a byte, since a file may hold any value there.
 template <class Stored>

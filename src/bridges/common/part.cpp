@@ -7,6 +7,14 @@
 namespace triga::bridge {
 namespace {
 
+size_t SizeOf(const Tensor& tensor) {
+  size_t size = triga_dtype_size(tensor.dtype);
+  for (const int64_t length : std::span(tensor.shape, tensor.rank)) {
+    if (__builtin_mul_overflow(size, length, &size)) throw Error(TRIGA_LIMIT_EXCEEDED, "a tensor's size overflows");
+  }
+  return size;
+}
+
 Tensor FixedShapeOf(const triga_tensor_info& info) {
   Tensor tensor{.dtype = info.dtype, .rank = -1};
   if (info.rank < 0 || std::count(info.shape, info.shape + info.rank, -1) > 0) return tensor;
@@ -16,14 +24,6 @@ Tensor FixedShapeOf(const triga_tensor_info& info) {
 }
 
 }  // namespace
-
-size_t SizeOf(const Tensor& tensor) {
-  size_t size = triga_dtype_size(tensor.dtype);
-  for (const int64_t length : std::span(tensor.shape, tensor.rank)) {
-    if (__builtin_mul_overflow(size, length, &size)) throw Error(TRIGA_LIMIT_EXCEEDED, "a tensor's size overflows");
-  }
-  return size;
-}
 
 Part::Part(Session session, const Settings& settings) : session_(std::move(session)) {
   for (const triga_tensor_info* input : session_.Inputs()) input_types_.push_back(input->dtype);

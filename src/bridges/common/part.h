@@ -28,9 +28,6 @@ void SetShape(Tensor& tensor, const Lengths& lengths) {
   for (const auto length : lengths) tensor.shape[tensor.rank++] = length;
 }
 
-/// The bytes of a tensor's dtype and shape. Throws if they overflow.
-size_t SizeOf(const Tensor& tensor);
-
 /// The nodes that a host has handed over together, ready to run. Any number of threads may run them at once.
 class Part {
  public:

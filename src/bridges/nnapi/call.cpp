@@ -4,15 +4,9 @@
 #include <cstring>
 
 #include "bridges/common/boundary.h"
+#include "foreign/compilers/float16.h"
 
 namespace triga::bridge {
-
-// GCC 12's C++ has another name for the type on each architecture.
-#if defined(__aarch64__)
-using HalfScalar = __fp16;
-#else
-using HalfScalar = _Float16;
-#endif
 
 using nnapi::OperandCode;
 
@@ -64,7 +58,7 @@ int32_t Call::NextInt() { return NextScalar<int32_t>(OperandCode::kInt32, "INT32
 bool Call::NextBool() { return NextScalar<uint8_t>(OperandCode::kBool, "BOOL") != 0; }
 
 float Call::NextReal() {
-  if (NextIs(OperandCode::kFloat16)) return NextScalar<HalfScalar>(OperandCode::kFloat16, "FLOAT16");
+  if (NextIs(OperandCode::kFloat16)) return NextScalar<Float16>(OperandCode::kFloat16, "FLOAT16");
   return NextScalar<float>(OperandCode::kFloat32, "FLOAT32");
 }
 

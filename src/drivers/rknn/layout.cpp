@@ -6,44 +6,18 @@
 
 #include "base/error.h"
 #include "base/rounding.h"
+#include "foreign/compilers/float16.h"
 #include "ir/elements.h"
+#include "ir/stored_type.h"
 
 namespace triga::rknn {
 namespace {
 
-#ifdef __aarch64__
-using Float16 = __fp16;
-#else
-using Float16 = Half;
-#endif
-
 /// A shorter line costs more to start than to convert.
 constexpr int64_t kLongLine = 16;
 
-template <class Visit>
-void VisitStoredType(DType dtype, const Visit& visit) {
-  switch (dtype) {
-    case DType::kFloat32:
-      return visit(float{});
-    case DType::kFloat16:
-      return visit(Float16{});
-    case DType::kInt8:
-      return visit(int8_t{});
-    case DType::kUint8:
-    case DType::kBool:
-      return visit(uint8_t{});
-    case DType::kInt16:
-      return visit(int16_t{});
-    case DType::kUint16:
-      return visit(uint16_t{});
-    case DType::kInt32:
-      return visit(int32_t{});
-    case DType::kInt64:
-      return visit(int64_t{});
-    default:
-      Fail(ErrorCode::kDevice, "the NPU takes no {}", dtype);
-  }
-}
+/// A bool is a byte here, since the NPU may write any value there.
+void VisitType(DType dtype, const auto& visit) { VisitStoredType<Float16, uint8_t>(dtype, visit); }
 
 /// Calls visit(index, offset). The loop over neighbours is apart, so that it is vectorized.
 void ForEachOffset(Axis axis, int64_t length, const auto& visit) {
@@ -58,7 +32,7 @@ void ConvertLine(const Placed& from, const Placed& to, size_t axis, int64_t leng
   const Axis source = from.layout.axes[axis];
   const Axis target = to.layout.axes[axis];
   if (from.layout.encoding == to.layout.encoding) {
-    return VisitStoredType(to.layout.encoding.dtype, [&]<class T>(T) {
+    return VisitType(to.layout.encoding.dtype, [&]<class T>(T) {
       const auto* read = reinterpret_cast<const T*>(from.data);
       auto* written = reinterpret_cast<T*>(to.data);
       if (source == Axis{} && target == Axis{}) return CopyBytes(written, read, length * sizeof(T));
@@ -148,7 +122,7 @@ bool AreAlike(const Layout& a, const Layout& b, const Extent& extent) {
 void ReadLine(const std::byte* data, const Encoding& encoding, Axis axis, std::span<double> values) {
   const double scale = encoding.scale;
   const double zero_point = encoding.zero_point;
-  VisitStoredType(encoding.dtype, [&]<class T>(T) {
+  VisitType(encoding.dtype, [&]<class T>(T) {
     const auto* stored = reinterpret_cast<const T*>(data);
     ForEachOffset(axis, std::ssize(values), [&](int64_t index, int64_t offset) {
       if constexpr (std::is_integral_v<T>) {
@@ -163,7 +137,7 @@ void ReadLine(const std::byte* data, const Encoding& encoding, Axis axis, std::s
 void WriteLine(std::span<const double> values, std::byte* data, const Encoding& encoding, Axis axis) {
   const double steps_per_unit = 1.0 / encoding.scale;
   const double zero_point = encoding.zero_point;
-  VisitStoredType(encoding.dtype, [&]<class T>(T) {
+  VisitType(encoding.dtype, [&]<class T>(T) {
     auto* stored = reinterpret_cast<T*>(data);
     ForEachOffset(axis, std::ssize(values), [&](int64_t index, int64_t offset) {
       if constexpr (std::is_integral_v<T>) {

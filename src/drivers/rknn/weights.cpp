@@ -11,6 +11,10 @@ constexpr int64_t kMostColumns = 4096;
 /// A guess at the size below which another core costs more to start than it saves.
 constexpr int64_t kLeastWeightsPerCore = 1 << 16;
 
+DType FactorType(abi::ProductType type) {
+  return type == abi::ProductType::kInt8ToInt32 ? DType::kInt8 : DType::kFloat16;
+}
+
 /// At most `count` parts, all but the last of one length. Even in one row of int8, each starts an aligned piece.
 std::vector<Span> CutEvenly(int64_t length, int64_t count) {
   const int64_t step = RoundUp(CeilDiv(length, count), kPieceAlignment);

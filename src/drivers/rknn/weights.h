@@ -32,9 +32,4 @@ class Weights {
   std::optional<Memory> memory_;
 };
 
-/// How the NPU stores A and B of such a product.
-inline DType FactorType(abi::ProductType type) {
-  return type == abi::ProductType::kInt8ToInt32 ? DType::kInt8 : DType::kFloat16;
-}
-
 }  // namespace triga::rknn

@@ -5,22 +5,13 @@
 
 #include "base/error.h"
 #include "ir/ops/movement.h"
+#include "ir/stored_type.h"
 
 namespace triga::samples {
 namespace {
 
 /// Wide enough for every 64-bit integer.
 using Number = long double;
-
-/// Calls `visit` with a pointer to the elements, in their own type.
-template <class Visitor>
-void VisitElements(const TensorView& view, const Visitor& visit) {
-  const auto as = [&]<class... Types>(Types...) {
-    ((view.dtype == kDTypeOf<Types> ? visit(view.as<Types>()) : void()), ...);
-  };
-  as(float{}, Half{}, double{}, int8_t{}, uint8_t{}, int16_t{}, uint16_t{}, int32_t{}, uint32_t{}, int64_t{},
-     uint64_t{}, bool{});
-}
 
 Number Widen(Half value) { return static_cast<float>(value); }
 Number Widen(Number value) { return value; }
@@ -59,10 +50,12 @@ Array Converted(const TensorView& from, const Input& input) {
     return result;
   }
   std::vector<Number> numbers(from.shape.elements());
-  VisitElements(from, [&](const auto* elements) {
+  VisitStoredType(from.dtype, [&]<class T>(T) {
+    const T* elements = from.as<T>();
     for (Number& number : numbers) number = Widen(*elements++);
   });
-  VisitElements(to, [&](auto* elements) {
+  VisitStoredType(to.dtype, [&]<class T>(T) {
+    T* elements = to.as<T>();
     for (const Number number : numbers) Store(number, *elements++);
   });
   return result;

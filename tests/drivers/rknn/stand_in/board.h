@@ -10,18 +10,14 @@
 
 #include "base/function_ref.h"
 #include "drivers/rknn/abi.h"
+#include "foreign/compilers/float16.h"
 
 // A stand-in for librknnrt.so that is stricter than the real one wherever that is not documented. It takes its settings
 // from board.txt, in its own folder, and writes what it is asked to do to journal.txt there.
 namespace stand_in {
 
 namespace abi = triga::rknn::abi;
-
-#ifdef __aarch64__
-using Float16 = __fp16;
-#else
-using Float16 = _Float16;
-#endif
+using triga::Float16;
 
 struct Chip {
   int cores;
