@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <condition_variable>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -30,18 +31,44 @@ std::optional<Tiling> AskInt8Tiling(Views& views) try {
   return std::nullopt;
 }
 
+/// Keeps one Npu at a time for each library and chip: the locks that keep allocations from runs are those of one Npu.
+class OpenNpus {
+ public:
+  std::shared_ptr<Npu> Share(const Settings& settings, const Chip& chip) {
+    const Key key(settings.library, &chip);
+    std::shared_ptr<Npu> npu;
+    std::unique_lock lock(mutex_);
+    // One that is listed and cannot be had is still freeing what it allocated.
+    ended_.wait(lock, [&] { return !npus_.contains(key) || (npu = npus_[key].lock()); });
+    if (npu) return npu;
+    npu.reset(new Npu(settings, chip), [this, key](const Npu* unused) { End(key, unused); });
+    npus_[key] = npu;
+    return npu;
+  }
+
+ private:
+  using Key = std::pair<std::string, const Chip*>;
+
+  void End(const Key& key, const Npu* npu) {
+    delete npu;
+    const std::lock_guard lock(mutex_);
+    npus_.erase(key);
+    ended_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::map<Key, std::weak_ptr<Npu>> npus_;
+};
+
 }  // namespace
 
 std::shared_ptr<Npu> Npu::Open(const Settings& settings, const Chip& chip) {
   RequireKernelDriver(settings.root);
   RequireRecentKernelDriver(KernelDriverVersion(settings.root));
-  static std::mutex mutex;
-  static std::map<std::pair<std::string, const Chip*>, std::weak_ptr<Npu>> opened;
-  const std::lock_guard lock(mutex);
-  std::weak_ptr<Npu>& known = opened[{settings.library, &chip}];
-  std::shared_ptr<Npu> npu = known.lock();
-  if (!npu) known = npu = std::make_shared<Npu>(settings, chip);
-  return npu;
+  // Never destroyed, since a session may outlast this library's statics.
+  static auto& open_npus = *new OpenNpus;
+  return open_npus.Share(settings, chip);
 }
 
 Npu::Npu(const Settings& settings, const Chip& chip)

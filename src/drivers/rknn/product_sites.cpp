@@ -35,7 +35,8 @@ class Chains {
     for (const int32_t output : std::span(graph.outputs, graph.output_count)) uses_[output] += 2;
   }
 
-  ProductSite Around(int32_t product) const {
+  /// No two sites that it gives share a node.
+  ProductSite Around(int32_t product) {
     ProductSite site{{product}, {Input(product)}, {Output(product)}};
     if (const int32_t cast = Writer(site.a.tensor, "Cast"); cast != kNoNode && Widens(cast)) {
       site.nodes.push_back(cast);
@@ -55,6 +56,7 @@ class Chains {
         site.c = {Output(swap), width};
       }
     }
+    ++uses_[site.c.tensor];
     return site;
   }
 
@@ -121,7 +123,7 @@ std::string ProductRefusal(const Npu& npu, const triga_driver_graph& graph, cons
 }
 
 std::vector<ProductSite> FindProductSites(const Npu& npu, const triga_driver_graph& graph) {
-  const Chains chains(graph);
+  Chains chains(graph);
   std::vector<ProductSite> sites;
   for (int32_t index = 0; index < graph.node_count; ++index) {
     if (ProductRefusal(npu, graph, *graph.nodes[index]).empty()) sites.push_back(chains.Around(index));

@@ -1,6 +1,7 @@
 """Matrix products on the NPU, which need no blob."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -163,6 +164,39 @@ def test_a_model_without_a_blob_has_its_products_on_the_npu(board):
     assert [region.device for region in triga.Session(LAYERS.SerializeToString(), options=board.options).placement] == [
         "cpu"
     ]
+
+
+def test_a_transpose_between_two_products_belongs_to_one_of_them(board):
+    """It reads as the slabs of the first one's C, and also as those of the second one's A."""
+    model = parse_model(
+        """g (float[6, 32] x) => (float[8, 16] y) {
+            [first] a = MatMul (x, u)
+            heads = Reshape (a, split)
+            swapped = Transpose <perm = [1, 0, 2]> (heads)
+            rows = Reshape (swapped, joined)
+            [second] y = MatMul (rows, v)
+        }""",
+        u=random_array(32, 32) / 6,
+        v=random_array(24, 16) / 5,
+        split=np.array([6, 8, 4]),
+        joined=np.array([8, 24]),
+    )
+    session = triga.Session(model.SerializeToString(), ["rknn", "cpu"], options=board.options)
+    inputs = {"x": random_array(6, 32)}
+    assert_same_outputs(session.run(inputs), run_onnxruntime(model, inputs), rtol=1e-2, atol=5e-3)
+    assert {"first", "second"} <= {node for part in session.placement if part.device == "rknn" for node in part.nodes}
+
+
+def test_one_thread_opens_the_npu_while_another_closes_it(board):
+    """The board's rules forbid freeing during a run, or during an allocation."""
+    a, b, expected = factors("int8", 256, 32, 32)
+    with ThreadPoolExecutor(1) as closer:
+        for _ in range(30):
+            held = [product_on(board, b, options={"rknn.isolate": 0})]
+            for rows in (1, 2, 4, 8, 16, 32, 64, 128, 256):
+                np.testing.assert_array_equal(held[0](a[:rows]), expected[:rows])
+            closer.submit(held.clear)
+    assert board.journal("contexts")[-1] == "contexts 0"
 
 
 def test_quantized_products_are_done_in_int8(board, tmp_path):
