@@ -119,6 +119,25 @@ def test_mistakes_get_their_cause_and_remedy(compile_model, tmp_path):
     assert not (tmp_path / "model.triga").exists()
 
 
+PORT = "{{'dtype': 'float32', 'shape': {shape}, 'idx': 0, 'is_output': {output}}}"
+DEEP = "[" * 1_000_000 + "]" * 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("shape", "listed", "inputs", "status"),
+    [("[4]", "{}", "x", 0), (DEEP, "{}", "x", 1), ("[4]", f"{{'x': {DEEP}}}", "x", 1), ("[4]", "{}", "xz", 1)],
+    ids=["sound", "nested shape", "nested list", "one index twice"],
+)
+def test_a_blob_that_describes_itself_wrongly_is_not_wrapped(tmp_path, shape, listed, inputs, status):
+    ports = ", ".join(f"'{name}': {PORT.format(shape=shape, output=name == 'y')}" for name in f"{inputs}y")
+    summary = b'{"connection": [], "target_platform": ["rk3588"], "version": "2.3.2"}'
+    model = f"{{'attrs': {{{ports}}}, 'dynamic_shapes': {listed}}}".encode()
+    blob = tmp_path / "model.rknn"
+    blob.write_bytes(b"RKNN" + len(summary).to_bytes(8, "little") + summary + len(model).to_bytes(4, "little") + model)
+    process = run_triga("compile", blob, "-o", tmp_path / "model.triga", status=status)
+    assert ("is damaged" in process.stderr) == bool(status)
+
+
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="the toolkit needs an older Python")
 def test_installing_leaves_a_users_folder_alone(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")

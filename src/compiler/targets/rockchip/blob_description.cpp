@@ -46,13 +46,19 @@ std::string JsonOfPythonLiteral(std::string_view literal) {
   return json;
 }
 
-BlobPort PortOf(const std::string& name, const nlohmann::json& attributes, const nlohmann::json& listed) {
+// No JSON value is copied below: copying recurses as deeply as the file nests.
+
+BlobPort PortOf(const std::string& name, const nlohmann::json& attributes, const nlohmann::json* listed) {
   BlobPort port{name};
   const auto type = attributes.at("dtype").get<std::string>();
   if (type == "int64" || type == "int32" || type == "bool") port.dtype = ParseDType(type);
-  for (const nlohmann::json& lengths : listed.value(name, nlohmann::json::array({attributes.at("shape")}))) {
-    port.shapes.emplace_back(lengths.get<Ints>());
-    if (port.shapes.back().rank() != port.shapes[0].rank() || !port.shapes.back().known()) NotDescribed();
+  if (listed != nullptr && listed->contains(name)) {
+    for (const nlohmann::json& lengths : listed->at(name)) port.shapes.emplace_back(lengths.get<Ints>());
+  } else {
+    port.shapes.emplace_back(attributes.at("shape").get<Ints>());
+  }
+  for (const Shape& shape : port.shapes) {
+    if (shape.rank() != port.shapes[0].rank() || !shape.known()) NotDescribed();
   }
   if (port.shapes.empty() || name.find('\n') != name.npos) NotDescribed();
   port.channels_last = attributes.value("layout", "") == "nhwc" && port.shapes[0].rank() == 4;
@@ -60,15 +66,15 @@ BlobPort PortOf(const std::string& name, const nlohmann::json& attributes, const
 }
 
 void ReadPorts(const nlohmann::json& model, BlobDescription& blob) {
-  const nlohmann::json listed = model.value("dynamic_shapes", nlohmann::json::object());
+  const nlohmann::json* listed = model.contains("dynamic_shapes") ? &model.at("dynamic_shapes") : nullptr;
   std::map<int64_t, BlobPort> inputs;
   std::map<int64_t, BlobPort> outputs;
   size_t sets = 0;
   for (const auto& [name, attributes] : model.at("attrs").items()) {
     std::map<int64_t, BlobPort>& ports = attributes.at("is_output") == 1 ? outputs : inputs;
-    const BlobPort& port = ports[attributes.at("idx").get<int64_t>()] = PortOf(name, attributes, listed);
-    if (sets != 0 && sets != port.shapes.size()) NotDescribed();
-    sets = port.shapes.size();
+    const auto [entry, is_new] = ports.emplace(attributes.at("idx").get<int64_t>(), PortOf(name, attributes, listed));
+    if (!is_new || (sets != 0 && sets != entry->second.shapes.size())) NotDescribed();
+    sets = entry->second.shapes.size();
   }
   for (const auto& [index, port] : inputs) blob.inputs.push_back(port);
   for (const auto& [index, port] : outputs) blob.outputs.push_back(port);
