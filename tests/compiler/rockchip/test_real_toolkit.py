@@ -80,6 +80,29 @@ def test_masked_attention_compiles_for_several_chips_and_the_package_runs_on_a_c
     assert_same_outputs({"y": np.load(tmp_path / "y.npy")}, expected)
 
 
+@pytest.mark.parametrize("precision", ["fp16", "int8"])
+def test_joining_a_detectors_anchors_adds_no_square_matrix_to_the_blob(tmp_path, precision):
+    model = parse_model(
+        """g (float[1, 3, 30, 30] x) => (float[1, 2250, 2] y) {
+            near = Conv (x, w)
+            far = Conv <strides = [2, 2]> (x, w)
+            a = Reshape (near, anchors)
+            b = Reshape (far, anchors)
+            c = Concat <axis = 1> (a, b)
+            y = MatMul (c, v)
+        }""",
+        w=random_array(4, 3, 1, 1),
+        v=random_array(2, 2),
+        anchors=np.array([1, -1, 2]),
+    )
+    source, samples, folder = save_model(model, tmp_path), [{"x": random_array(1, 3, 30, 30)}], tmp_path / "results"
+    found = check_rockchip.check(BUILD / "bin/triga", source, samples, precision, folder, "rk3588")
+    assert (found.regions, found.share) == (1, 1)
+    assert found.cosine >= check_rockchip.LEAST_COSINE[precision]
+    assert (folder / "model.triga").stat().st_size < 2250**2 / 4
+    assert_runs_on_a_board(folder, tmp_path / "board", check_rockchip.LEAST_COSINE[precision])
+
+
 @pytest.fixture(scope="module")
 def blob(tmp_path_factory):
     """Made as a user of the toolkit would, with two listed shapes."""

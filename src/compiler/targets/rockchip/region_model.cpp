@@ -19,6 +19,11 @@ namespace {
 /// Far below any score, and far within fp16.
 constexpr float kMaskedScore = -10000;
 
+/// The toolkit takes axis 1 for channels, and joins pieces that do not fill their blocks by a product with a square
+/// matrix, which it stores in the blob. From this length on, that has 2 MB.
+constexpr int64_t kLongChannelAxis = 1024;
+constexpr int64_t kWidestChannelBlock = 16;
+
 /// For each tensor, whether it is a picture [N, H, W, C]: a window slides over it, or over one that it is lined up
 /// with.
 std::vector<bool> FindPictures(const Graph& graph) {
@@ -71,6 +76,21 @@ void AppendMaskedAttention(Builder& builder, const Node& node, const Attention& 
   builder.Append({MatMul{}, {shares, node.inputs[2]}, node.outputs, node.origins});
 }
 
+/// As when a detector joins the anchors of its heads, [1, anchors, values].
+bool JoinsLongUnevenChannels(const Graph& graph, const Node& node) {
+  const Concat* concat = node.op.As<Concat>();
+  const Shape& shape = graph[node.outputs[0]].shape;
+  return concat && shape.rank() == 3 && (concat->axis == 1 || concat->axis == -2) && shape[1] >= kLongChannelAxis &&
+         std::ranges::any_of(node.inputs, [&](TensorId id) { return graph[id].shape[1] % kWidestChannelBlock != 0; });
+}
+
+void AppendConcatOfRows(Builder& builder, const Node& node) {
+  const TensorId channel_axis = builder.Vector({1});
+  std::vector<TensorId> pieces;
+  for (const TensorId input : node.inputs) pieces.push_back(builder.Add(Unsqueeze{}, {input, channel_axis}));
+  builder.Append({Squeeze{}, {builder.Add(Concat{2}, pieces), channel_axis}, node.outputs, node.origins});
+}
+
 void AppendNode(Builder& builder, Node node, size_t index) {
   const std::string name = rknn::NodeName(index);
   node.origins = {{std::string(node.op.name()), name}};
@@ -79,6 +99,7 @@ void AppendNode(Builder& builder, Node node, size_t index) {
   if (const Attention* attention = node.op.As<Attention>(); attention && node.input(3) != kNone) {
     return AppendMaskedAttention(builder, node, *attention);
   }
+  if (JoinsLongUnevenChannels(builder.graph(), node)) return AppendConcatOfRows(builder, node);
   if (node.op.Is<Cast>()) node.op = Cast{DType::kFloat32};
   builder.Append(std::move(node));
 }
