@@ -86,6 +86,8 @@ Options Device::OptionsFor(const triga_driver_region& region) const {
 }
 
 std::string Device::Refusal(const triga_driver_graph& graph, const triga_driver_node& node) {
+  // This comes first, since a frame's size is often unknown, and fixing it would not help.
+  if (std::string_view(node.op) == "ReadFrame") return "the vendor is given ONNX, which cannot read a camera's frame";
   if (!has_compiler()) return "the device has no compiler, and the package does not say that it takes this node";
   // Triga refuses such a node itself, and gives the remedy.
   if (!HasKnownShapes(graph, {node.inputs, node.input_count})) return {};

@@ -76,4 +76,6 @@ constexpr triga_driver kDriver = {
 }  // namespace
 }  // namespace triga::provider
 
-const triga_driver* triga_driver_entry(uint32_t /*version*/) { return &triga::provider::kDriver; }
+const triga_driver* triga_driver_entry(uint32_t version) {
+  return version >= TRIGA_DRIVER_VERSION ? &triga::provider::kDriver : nullptr;
+}

@@ -177,6 +177,14 @@ def test_what_the_vendor_refuses_is_not_left_to_its_own_fallback():
     assert '"odd"' in run_triga("run", model, "samples/x.npy", "--devices", "qnn", status=1).stderr
 
 
+@pytest.mark.parametrize("size", ["", " size=32x32"])
+def test_preprocessing_stays_on_the_cpu_whatever_the_frames_size(size):
+    run_triga("compile", save_model(CONV4, "."), "-o", "model.triga", "--preprocess", f"format=nv12{size}")
+    frames, network = placement("model.triga", "--devices", "qnn,cpu")
+    assert (frames["device"], network["device"]) == ("cpu", "qnn")
+    assert "ONNX, which cannot read a camera's frame" in frames["reason"]
+
+
 def test_a_binary_that_the_vendor_rejects_is_rebuilt_or_passed_over():
     package = compiled(CONV4, options=["qnn.chip.sm8650.soc_model=87"])
     result, log = run(package, "qnn")
