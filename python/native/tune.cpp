@@ -3,14 +3,15 @@
 namespace triga::python {
 namespace {
 
-/// (candidates as (name, seconds), findings as (device, node, reason))
-nb::tuple TunePaths(const Options& options, nb::handle source, nb::handle destination, const nb::dict& inputs,
-                    double seconds) {
+/// (candidates as (name, seconds), findings as (device, node, reason)). `model` is `source`, for its inputs' types.
+nb::tuple TunePaths(const Options& options, nb::handle source, nb::handle destination, const Session& model,
+                    const nb::dict& inputs, double seconds) {
+  const std::vector<const triga_tensor_info*> declared = model.Inputs();
   std::vector<BorrowedTensor> borrowed;
   std::map<std::string, Tensor> tensors;
   for (const auto [key, value] : inputs) {
     const std::string name = Bytes(key);
-    tensors[name] = borrowed.emplace_back(value, TRIGA_FLOAT32, name.c_str()).tensor();
+    tensors[name] = borrowed.emplace_back(value, declared[model.FindInput(name)]->dtype, name.c_str()).tensor();
   }
   const std::string from = Bytes(source);
   const std::string to = Bytes(destination);

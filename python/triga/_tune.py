@@ -1,7 +1,7 @@
 """Placement by measurement."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +32,15 @@ class Tuning:
     findings: list[Finding]
 
 
+def _open_unprepared(source: bytes, custom_ops: CustomOps, signature: str) -> _native.Session:
+    """The model on `reference`, for which nothing is optimised, compiled or repacked."""
+    native = make_options(custom_ops=custom_ops)
+    native.add_device("reference")
+    native.set_threads(1)
+    native.set_signature(signature)
+    return _native.Session.open(native, source)
+
+
 def tune(
     path: str | os.PathLike[str],
     inputs: Mapping[str, ArrayLike],
@@ -50,13 +59,16 @@ def tune(
     """Keeps the fastest placement that is right on `inputs`, for Sessions with the same arguments. Releases the GIL.
 
     Args:
+        inputs: as for `Session.run`.
         seconds: about how long to measure.
         destination: a package to write with the plan in it. Without one, the plan goes to the cache.
     """
+    if isinstance(custom_ops, Iterator):
+        custom_ops = list(custom_ops)
     native = make_options(options, custom_ops)
     set_placement(native, devices, threads, pins, allow_fp16, performance)
     native.set_signature(signature)
-    candidates, findings = _native.tune(
-        native, os.fsencode(path), os.fsencode(destination or ""), dict(inputs), seconds
-    )
+    source = os.fsencode(path)
+    model = _open_unprepared(source, custom_ops, signature)
+    candidates, findings = _native.tune(native, source, os.fsencode(destination or ""), model, dict(inputs), seconds)
     return Tuning(dict(candidates), [Finding(device, node or None, reason) for device, node, reason in findings])

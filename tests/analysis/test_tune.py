@@ -87,6 +87,14 @@ def test_a_device_that_cannot_be_narrowed_to_a_node_is_left_out(model, fault, re
     assert devices_of(model, **arguments) == {"cpu"}
 
 
+def test_numbers_and_lists_take_the_types_of_their_inputs(model, tmp_path):
+    typed = save_model(parse_model("g (double[3] x, int64 index) => (y) { y = Gather(x, index) }"), tmp_path)
+    tuning = triga.tune(typed, {"x": [1, 2, 3], "index": 2}, ["cpu"], seconds=AMPLE_SECONDS)
+    assert "cpu" in tuning.candidates
+    with pytest.raises(triga.InvalidArgumentError, match='"index" has values that int64 cannot hold'):
+        triga.tune(typed, {"x": [1, 2, 3], "index": 1.5}, ["cpu"])
+
+
 def test_mistakes_are_named(model):
     with pytest.raises(triga.InvalidArgumentError, match="needs cpu"):
         triga.tune(model, INPUTS, devices=["example"])
