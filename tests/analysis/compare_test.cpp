@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/tune/oracle.h"
 #include "drivers/reference/driver.h"
 #include "ir/builder.h"
 #include "ir/ops/elementwise.h"
@@ -11,10 +12,12 @@
 namespace triga {
 namespace {
 
-// A device that takes the sine for the hyperbolic tangent: always, or only when it would fuse the layer with the next.
+enum class When : uint8_t { kAlways, kFusedWithTheNext, kAllowedFp16 };
+
+// A device that takes the sine for the hyperbolic tangent.
 class WrongDriver : public Driver {
  public:
-  explicit WrongDriver(bool only_fused) : only_fused_(only_fused) {}
+  explicit WrongDriver(When when) : when_(when) {}
 
   DeviceInfo Describe() const override { return {.name = "wrong"}; }
   std::vector<std::string> Refusals(const Graph& graph) const override { return right_->Refusals(graph); }
@@ -25,17 +28,19 @@ class WrongDriver : public Driver {
     const Uses uses(*region);
     for (Node& node : altered->nodes) {
       const bool is_tanh = node.op.As<Unary>()->function.kind == FunctionKind::kTanh;
-      if (is_tanh && !(only_fused_ && uses.IsOutput(node.outputs[0]))) node.op = Unary{{FunctionKind::kSin}};
+      const bool errs = when_ == When::kAlways || (when_ == When::kAllowedFp16 && options.allow_fp16) ||
+                        (when_ == When::kFusedWithTheNext && !uses.IsOutput(node.outputs[0]));
+      if (is_tanh && errs) node.op = Unary{{FunctionKind::kSin}};
     }
     return right_->Prepare(altered, options);
   }
 
  private:
-  bool only_fused_;
+  When when_;
   std::unique_ptr<Driver> right_ = reference::OpenDriver({});
 };
 
-Comparison CompareWithReference(const std::shared_ptr<const Driver>& driver) {
+Model AbsTanhExp() {
   Model model{.inputs = {{"x"}}, .outputs = {{"y"}}};
   Builder builder(model.graph);
   TensorId x = builder.Input("x", DType::kFloat32, {3});
@@ -44,7 +49,11 @@ Comparison CompareWithReference(const std::shared_ptr<const Driver>& driver) {
     x = builder.Add(Unary{{kind}}, {x});
   }
   model.graph.outputs = {x};
+  return model;
+}
 
+Comparison CompareWithReference(const std::shared_ptr<const Driver>& driver) {
+  const Model model = AbsTanhExp();
   const auto on_driver = [&](Model variant) { return std::make_unique<Session>(std::move(variant), Drivers{driver}); };
   const auto on_reference = [](Model variant) {
     return std::make_unique<Session>(std::move(variant), Drivers{reference::OpenDriver({})});
@@ -54,7 +63,7 @@ Comparison CompareWithReference(const std::shared_ptr<const Driver>& driver) {
 }
 
 TEST(Compare, NamesTheFirstWrongLayerAndItsDevice) {
-  const Comparison comparison = CompareWithReference(std::make_shared<WrongDriver>(false));
+  const Comparison comparison = CompareWithReference(std::make_shared<WrongDriver>(When::kAlways));
   ASSERT_EQ(comparison.layers.size(), 3);
   const ComparedTensor* wrong = Comparison::FirstWrong(comparison.layers, 1e-3);
   ASSERT_EQ(wrong, &comparison.layers[1]);
@@ -64,9 +73,21 @@ TEST(Compare, NamesTheFirstWrongLayerAndItsDevice) {
 }
 
 TEST(Compare, FindsAFaultThatExposingTheLayersHides) {
-  const Comparison comparison = CompareWithReference(std::make_shared<WrongDriver>(true));
+  const Comparison comparison = CompareWithReference(std::make_shared<WrongDriver>(When::kFusedWithTheNext));
   EXPECT_EQ(Comparison::FirstWrong(comparison.layers, 1e-3), nullptr);
   EXPECT_EQ(Comparison::FirstWrong(comparison.outputs, 1e-3), &comparison.outputs[0]);
+}
+
+TEST(Oracle, AllowsFp16ToTheDeviceAndNotToTheTrustedDriver) {
+  const Model model = AbsTanhExp();
+  const Array input = Array::Of<float>({3}, {-2, 0.5f, 3});
+  const auto coarse = std::make_shared<WrongDriver>(When::kAllowedFp16);
+  const Oracle oracle(model, coarse, {.allow_fp16 = true}, std::span(&input.view(), 1));
+  const std::vector<NodeId> nodes = {0, 1, 2};
+  const Cancellation never;
+  EXPECT_TRUE(oracle.FindWrongNodesByTaps(model, {reference::OpenDriver({})}, nodes, 1e-3, never).empty());
+  EXPECT_EQ(oracle.FindWrongNodesByTaps(model, {coarse}, nodes, 1e-3, never).size(), 1);
+  EXPECT_EQ(oracle.FindWrongNodes({coarse}, nodes, 1e-3, never).size(), 1);
 }
 
 TEST(Difference, TreatsNanShapesAndIntegersStrictly) {

@@ -10,6 +10,14 @@
 #include "runtime/taps.h"
 
 namespace triga {
+namespace {
+
+SessionOptions Exact(SessionOptions options) {
+  options.allow_fp16 = false;
+  return options;
+}
+
+}  // namespace
 
 Oracle::Oracle(const Model& model, std::shared_ptr<const Driver> driver, const SessionOptions& options,
                std::span<const TensorView> inputs)
@@ -21,9 +29,7 @@ Oracle::Oracle(const Model& model, std::shared_ptr<const Driver> driver, const S
   options_.pins.clear();
   std::vector<TensorId> taps = graph_.inputs;
   for (const Node& node : graph_.nodes) taps.insert(taps.end(), node.outputs.begin(), node.outputs.end());
-  SessionOptions exact = options_;
-  exact.allow_fp16 = false;
-  const Session session(WithTaps(model, taps), {driver_}, exact);
+  const Session session(WithTaps(model, taps), {driver_}, Exact(options_));
   Request request(session);
   const std::span<const TensorView> results = request.Run(inputs).subspan(model.outputs.size());
   for (size_t index = 0; index < taps.size(); ++index) {
@@ -57,7 +63,7 @@ std::string Oracle::JudgeOutputs(std::span<const TensorView> outputs, double tol
 
 std::vector<WrongNode> Oracle::FindWrongNodes(const Drivers& drivers, std::span<const NodeId> nodes, double tolerance,
                                               const Cancellation& deadline) const {
-  return JudgeApart(drivers, nodes, TrustedValues(), deadline, [&](TensorId id, const TensorView& actual) {
+  return JudgeApart(drivers, options_, nodes, TrustedValues(), deadline, [&](TensorId id, const TensorView& actual) {
     return Judge(actual, values_[id].view(), id, tolerance);
   });
 }
@@ -81,13 +87,13 @@ std::vector<WrongNode> Oracle::FindWrongNodesByTaps(const Model& model, const Dr
     return std::ranges::any_of(graph_.nodes[id].inputs, is_reshaped) ||
            std::ranges::any_of(graph_.nodes[id].outputs, is_reshaped);
   });
-  return JudgeApart({driver_}, nodes, actual, deadline, [&](TensorId id, const TensorView& expected) {
+  return JudgeApart({driver_}, Exact(options_), nodes, actual, deadline, [&](TensorId id, const TensorView& expected) {
     return Judge(actual[id], expected, id, tolerance);
   });
 }
 
-std::vector<WrongNode> Oracle::JudgeApart(const Drivers& drivers, std::span<const NodeId> nodes, const Values& operands,
-                                          const Cancellation& deadline,
+std::vector<WrongNode> Oracle::JudgeApart(const Drivers& drivers, SessionOptions options, std::span<const NodeId> nodes,
+                                          const Values& operands, const Cancellation& deadline,
                                           FunctionRef<std::string(TensorId, const TensorView&)> judge) const {
   Model apart;
   std::vector<TensorView> inputs;
@@ -112,9 +118,8 @@ std::vector<WrongNode> Oracle::JudgeApart(const Drivers& drivers, std::span<cons
   apart.inputs.resize(apart.graph.inputs.size());
   apart.outputs.resize(apart.graph.outputs.size());
 
-  SessionOptions options = options_;
   options.plan = Plan{std::vector<PlannedNode>(nodes.size(), {drivers[0]->Describe().name})};
-  const Session session(std::move(apart), drivers, options);
+  const Session session(std::move(apart), drivers, std::move(options));
   Request request(session);
   auto result = request.Run(inputs, {.cancellation = &deadline}).begin();
   std::vector<WrongNode> wrong;

@@ -40,8 +40,8 @@ class Oracle {
   Values TrustedValues() const;
   std::string Judge(TensorView actual, TensorView expected, TensorId id, double tolerance) const;
   /// Has the first of `drivers` run each node on `operands`, and asks `judge` about each result.
-  std::vector<WrongNode> JudgeApart(const Drivers& drivers, std::span<const NodeId> nodes, const Values& operands,
-                                    const Cancellation& deadline,
+  std::vector<WrongNode> JudgeApart(const Drivers& drivers, SessionOptions options, std::span<const NodeId> nodes,
+                                    const Values& operands, const Cancellation& deadline,
                                     FunctionRef<std::string(TensorId, const TensorView&)> judge) const;
 
   Graph graph_;
