@@ -16,7 +16,4 @@ target_include_directories(triga INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(triga PRIVATE triga_api)
 target_link_options(triga PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
 set_target_properties(triga PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
-# A wheel cannot hold the links that go with a versioned name.
-if(NOT SKBUILD)
-  set_target_properties(triga PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
-endif()
+set_target_properties(triga PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)

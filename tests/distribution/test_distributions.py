@@ -59,6 +59,7 @@ def test_pip(tmp_path, source):
     assert "example conforms" in call(programs / "triga", "conform", "example", "--filter", "run/")
     [package] = tmp_path.glob("venv/lib/*/site-packages/triga")
     assert {"py.typed", "_native.pyi"} <= {file.name for file in package.iterdir()}
+    assert [file.name for file in package.glob("lib/libtriga.so*")] == ["libtriga.so.1"]
 
 
 def test_deb(tmp_path):
@@ -67,6 +68,9 @@ def test_deb(tmp_path):
     assert_command_classifies(triga)
     assert "example conforms" in call(triga, "conform", "example", "--filter", "run/")
     assert not list(tmp_path.glob("root/**/_native*"))
+    library = tmp_path / "root" / "usr" / "lib" / "libtriga.so"
+    assert library.readlink().name == "libtriga.so.1"
+    assert "soname: [libtriga.so.1]" in call("readelf", "--dynamic", library, LC_ALL="C")
 
 
 def test_arm_deb(tmp_path):

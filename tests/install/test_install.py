@@ -56,7 +56,7 @@ def test_installed_command_finds_its_drivers_and_trigad(prefix):
 
 @pytest.mark.parametrize("name", ["libtriga_onnxruntime.so", "libtriga_litert.so", "libneuralnetworks.so"])
 def test_a_bridge_finds_the_library_beside_it(prefix, name):
-    assert f"=> {prefix}/lib/libtriga.so" in call("ldd", prefix / "lib" / name)
+    assert f"=> {prefix}/lib/libtriga.so.1 " in call("ldd", prefix / "lib" / name)
 
 
 def test_installed_command(prefix):
