@@ -140,3 +140,9 @@ def test_a_node_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(triga.Error, match='BitCast "bits"'):
         rewrite(model, tmp_path)
     assert not (tmp_path / "written.onnx").exists()
+
+
+def test_preprocessing_cannot_be_written(tmp_path):
+    model = parse_model("g (float[1, 3, 8, 8] x) => (y) { y = Relu(x) }")
+    with pytest.raises(triga.UnsupportedError, match="ReadFrame cannot be written as ONNX"):
+        rewrite(model, tmp_path, preprocessing=triga.Preprocessing())
