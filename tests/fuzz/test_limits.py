@@ -1,5 +1,6 @@
 """The limits of docs/limits.md. Each command runs under caps that its file would far exceed without them."""
 
+import json
 import resource
 
 import flatbuffers
@@ -81,6 +82,14 @@ def endless_initializer():
     return serialize(model_of(main, start, always, single("NEG", given(1.0, "float32"))))
 
 
+def long_transforms():
+    """Each is two matrices of 34 MB."""
+    graph, signal = Graph(), given([[1.0]], "float32")
+    for _ in range(100):
+        graph.add("REAL", graph.add("RFFT2D", signal, [1, 4096], out="complex64"), out="float32")
+    return serialize(model_of(graph))
+
+
 TOO_LARGE, TOO_MUCH = "the limit is 68719476736", "expand to too many"
 REFUSED = {
     "terabyte constant": (f"g () => (c) {{ {filled(2**19, 2**19)} }}", "1099511627776 bytes, and " + TOO_LARGE),
@@ -101,6 +110,7 @@ REFUSED = {
     "sparse ONNX": (sparse_onnx, TOO_MUCH),
     "sparse TFLite": (sparse_tflite, TOO_MUCH),
     "shared tables": (shared_tables, TOO_MUCH),
+    "long transforms": (long_transforms, TOO_MUCH),
     "endless initializer": (endless_initializer, "too long to run while the model opens"),
 }
 
@@ -159,6 +169,19 @@ def test_20000_tensors_alive_at_once(tmp_path):
     x = np.float32([[1, -2], [3, 4]])
     expected = np.concatenate([x + step for step in range(1, 20_001)])
     np.testing.assert_array_equal(result_of(wide(20_000), x, tmp_path), expected)
+
+
+def test_a_merged_node_keeps_512_names(tmp_path):
+    report = capped("inspect", saved(chain(CHAINS["reshapes to merge"], 2000), tmp_path), "--json").stdout
+    [region] = json.loads(report)["placement"]
+    assert len(region["nodes"]) == 512
+
+
+def test_a_long_list_in_a_file_of_encodings(tmp_path):
+    (tmp_path / "long.json").write_text(json.dumps({"encodings": [{}] * 1_000_000}))
+    model = saved("g (float[1] x) => (y) { y = Neg(x) }", tmp_path)
+    arguments = ["--encodings", tmp_path / "long.json", "-o", tmp_path / "model.triga"]
+    assert "'name' not found" in run_triga("compile", model, *arguments, status=1, preexec_fn=set_caps).stderr
 
 
 @pytest.mark.parametrize(
