@@ -13,7 +13,7 @@ from flatbuffers import flexbuffers
 import triga
 from support import assert_same_outputs
 from tflite_cases import CASES, reals, x
-from tflite_models import Graph, LiteRT, constant, feeds_of, given, model_of, options, serialize, single
+from tflite_models import Graph, LiteRT, constant, feeds_of, given, model_of, options, result, serialize, single
 
 
 def open_model(model, **keywords):
@@ -109,6 +109,7 @@ def test_every_missing_operator_is_listed_at_once():
         (single("NEG", x(2, type=schema.TensorType.STRING)), 'tensor "t0": the element type string'),
         (single("ADD", x(2), constant([1], "float32", shape=[2])), "has 4 bytes"),
         (single("DEQUANTIZE", given([1], "int8", -1.0), out="float32"), "its scale is -1"),
+        (single("SPLIT_V", x(3), [5, -1], 0, out=[result(), result()]), "longer than axis 0"),
         (single("IF", given(True), out="float32", options=options("If")), "takes 1 inputs"),
         (single("STABLEHLO_COMPOSITE", x(1), options=options("StableHLOComposite")), "call each other"),
     ],

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "formats/tflite/lowering.h"
@@ -16,9 +17,13 @@ std::vector<Expr> Unpack(const Call& call) {
 }
 
 std::vector<Expr> SplitInto(Expr x, int64_t axis, const std::vector<Expr>& lengths) {
+  const auto is_negative = [](int64_t value) { return value < 0; };
   std::vector<Expr> parts;
   Expr start = IntList(0).In(x.builder());
   for (const Expr length : lengths) {
+    if (length.constant() && std::ranges::any_of(ToInts(length.tensor().view()), is_negative)) {
+      InvalidModel("its other parts are longer than axis {} of {}", axis, x.shape());
+    }
     const Expr end = start + length;
     parts.push_back(x.Sliced(axis, start, end));
     start = end;
