@@ -1,38 +1,23 @@
 #include "compiler/frame_settings.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "base/error.h"
 #include "base/letter_case.h"
+#include "compiler/setting_values.h"
 
 namespace triga {
 namespace {
 
-/// The index of `word`.
-size_t Choose(std::string_view word, std::initializer_list<std::string_view> words) {
-  const auto found = std::find(words.begin(), words.end(), word);
-  if (found == words.end()) InvalidArgument("\"{}\" is not one of {}", word, Join(words));
-  return found - words.begin();
-}
-
-template <class Number>
-std::vector<Number> Numbers(std::string_view text, char separator) {
-  std::vector<Number> numbers;
-  for (const std::string_view piece : Split(text, separator)) {
-    const std::string_view digits = Trim(piece);
-    const char* end = digits.data() + digits.size();
-    const std::from_chars_result parsed = std::from_chars(digits.data(), end, numbers.emplace_back());
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(numbers.back())) {
-      InvalidArgument("\"{}\" is not a number", digits);
-    }
-  }
-  return numbers;
-}
+// In the order of their enums.
+constexpr std::string_view kPixelFormats[] = {"rgb", "bgr", "nv12"};
+constexpr std::string_view kYuvMatrices[] = {"bt601", "bt601-full", "bt709", "bt709-full"};
+constexpr std::string_view kFrameFits[] = {"stretch", "letterbox", "crop"};
+constexpr std::string_view kColorOrders[] = {"rgb", "bgr"};
+constexpr std::string_view kModelLayouts[] = {"nhwc", "nchw"};
 
 Ints Size(std::string_view text) {
-  Ints size = Numbers<int64_t>(text, 'x');
+  Ints size = ParseNumbers<int64_t>(text, 'x');
   if (size.size() != 2 || std::min(size[0], size[1]) < 1 || std::max(size[0], size[1]) > INT16_MAX) {
     InvalidArgument("\"{}\" is not WIDTHxHEIGHT, each from 1 to {}", text, INT16_MAX);
   }
@@ -40,7 +25,7 @@ Ints Size(std::string_view text) {
 }
 
 float Level(std::string_view text) {
-  const std::vector<float> levels = Numbers<float>(text, ',');
+  const std::vector<float> levels = ParseNumbers<float>(text);
   if (levels.size() != 1 || levels[0] < 0 || levels[0] > 255) InvalidArgument("\"{}\" is not from 0 to 255", text);
   return levels[0];
 }
@@ -48,25 +33,25 @@ float Level(std::string_view text) {
 void Set(FrameSettings& settings, std::string_view key, const std::string& value) {
   ReadFrame& read = settings.read;
   if (key == "format") {
-    read.format = static_cast<PixelFormat>(Choose(value, {"rgb", "bgr", "nv12"}));
+    read.format = ParseWord<PixelFormat>(value, kPixelFormats);
   } else if (key == "size") {
     settings.size = Size(value);
   } else if (key == "strided") {
-    settings.strided = Choose(value, {"false", "true"}) == 1;
+    settings.strided = ParseTruth(value);
   } else if (key == "matrix") {
-    read.matrix = static_cast<YuvMatrix>(Choose(value, {"bt601", "bt601-full", "bt709", "bt709-full"}));
+    read.matrix = ParseWord<YuvMatrix>(value, kYuvMatrices);
   } else if (key == "fit") {
-    read.fit = static_cast<FrameFit>(Choose(value, {"stretch", "letterbox", "crop"}));
+    read.fit = ParseWord<FrameFit>(value, kFrameFits);
   } else if (key == "fill") {
     read.fill = Level(value);
   } else if (key == "channel_order") {
-    read.colors = static_cast<ColorOrder>(Choose(value, {"rgb", "bgr"}));
+    read.colors = ParseWord<ColorOrder>(value, kColorOrders);
   } else if (key == "layout") {
-    settings.channels_first = Choose(value, {"nhwc", "nchw"}) == 1;
+    settings.channels_first = ParseWord<bool>(value, kModelLayouts);
   } else if (key == "mean") {
-    read.mean = Numbers<float>(value, ',');
+    read.mean = ParseNumbers<float>(value);
   } else if (key == "std") {
-    read.deviation = Numbers<float>(value, ',');
+    read.deviation = ParseNumbers<float>(value);
   } else {
     InvalidArgument(
         "there is no such setting, only format, size, strided, matrix, fit, fill, channel_order, layout, mean and std");

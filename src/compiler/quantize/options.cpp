@@ -1,10 +1,7 @@
 #include "compiler/quantize/options.h"
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
-
 #include "base/error.h"
+#include "compiler/setting_values.h"
 
 namespace triga::quantize {
 namespace {
@@ -15,42 +12,24 @@ constexpr std::string_view kRangeMethods[] = {"mse", "minmax", "percentile"};
 constexpr std::string_view kChannelOrders[] = {"rgb", "bgr"};
 constexpr std::string_view kFits[] = {"stretch", "crop"};
 constexpr std::string_view kLayouts[] = {"nchw", "nhwc"};
-constexpr std::string_view kTruths[] = {"false", "true"};
 
-template <class T>
-T ParseWord(std::string_view key, std::string_view value, std::span<const std::string_view> words) {
-  const auto found = std::find(words.begin(), words.end(), value);
-  if (found == words.end()) InvalidArgument("{} is \"{}\", but must be one of {}", key, value, Join(words));
-  return static_cast<T>(found - words.begin());
-}
-
-double ParseNumber(std::string_view key, std::string_view value) {
-  double number = NAN;
-  const char* end = std::from_chars(value.begin(), value.end(), number).ptr;
-  if (end != value.end() || !std::isfinite(number)) InvalidArgument("{} is \"{}\", but must be a number", key, value);
-  return number;
-}
-
-const std::string& CheckedPath(std::string_view key, const std::string& value) {
-  if (value.empty()) InvalidArgument("the path for {} is empty", key);
+const std::string& CheckedPath(const std::string& value) {
+  if (value.empty()) InvalidArgument("the path is empty");
   return value;
 }
 
 /// False if `key` is not about how files are read.
 bool SetReading(samples::ReadOptions& reading, std::string_view key, std::string_view value) {
   if (key == "mean" || key == "std") {
-    std::vector<float> numbers;
-    for (const std::string_view text : Split(value, ','))
-      numbers.push_back(static_cast<float>(ParseNumber(key, Trim(text))));
-    (key == "mean" ? reading.mean : reading.deviation) = std::move(numbers);
+    (key == "mean" ? reading.mean : reading.deviation) = ParseNumbers<float>(value);
   } else if (key == "layout" || key == "raw_layout") {
-    (key == "layout" ? reading.layout : reading.raw_layout) = ParseWord<samples::Layout>(key, value, kLayouts);
+    (key == "layout" ? reading.layout : reading.raw_layout) = ParseWord<samples::Layout>(value, kLayouts);
   } else if (key == "channel_order") {
-    reading.blue_first = ParseWord<bool>(key, value, kChannelOrders);
+    reading.blue_first = ParseWord<bool>(value, kChannelOrders);
   } else if (key == "fit") {
-    reading.fit = ParseWord<samples::Fit>(key, value, kFits);
+    reading.fit = ParseWord<samples::Fit>(value, kFits);
   } else if (key == "convert") {
-    reading.convert = ParseWord<bool>(key, value, kTruths);
+    reading.convert = ParseTruth(value);
   } else {
     return false;
   }
@@ -61,27 +40,29 @@ bool SetReading(samples::ReadOptions& reading, std::string_view key, std::string
 
 std::string_view ToString(Precision precision) { return kPrecisions[static_cast<size_t>(precision)]; }
 
-void Options::Set(std::string_view key, const std::string& value) {
+void Options::Set(std::string_view key, const std::string& value) try {
   if (key == "precision") {
-    precision = ParseWord<Precision>(key, value, kPrecisions);
+    precision = ParseWord<Precision>(value, kPrecisions);
   } else if (key == "calibration" || key == "validation") {
-    (key == "calibration" ? calibration : validation) = {CheckedPath(key, value)};
+    (key == "calibration" ? calibration : validation) = {CheckedPath(value)};
   } else if (key == "ranges") {
-    ranges = ParseWord<RangeMethod>(key, value, kRangeMethods);
+    ranges = ParseWord<RangeMethod>(value, kRangeMethods);
   } else if (key == "percentile") {
-    const double share = ParseNumber(key, value);
-    if (share <= 50 || share > 100) InvalidArgument("the percentile must be over 50 and at most 100, not {}", value);
+    const double share = ParseNumber<double>(value);
+    if (share <= 50 || share > 100) InvalidArgument("{} is not over 50 and at most 100", value);
     percentile = share;
     ranges = RangeMethod::kPercentile;
   } else if (key == "equalize" || key == "correct_bias") {
-    (key == "equalize" ? equalize : correct_bias) = ParseWord<bool>(key, value, kTruths);
+    (key == "equalize" ? equalize : correct_bias) = ParseTruth(value);
   } else if (key == "encodings" || key == "save_encodings") {
-    (key == "encodings" ? encodings_source : encodings_destination) = CheckedPath(key, value);
+    (key == "encodings" ? encodings_source : encodings_destination) = CheckedPath(value);
   } else if (key == "max_error") {
-    max_error = ParseNumber(key, value);
+    max_error = ParseNumber<double>(value);
   } else if (!SetReading(reading, key, value)) {
-    InvalidArgument("quantization has no setting \"{}\"", key);
+    InvalidArgument("quantization has no such setting");
   }
+} catch (const Error& error) {
+  throw error.At(key);
 }
 
 Precision Options::ChosenPrecision() const {
