@@ -5,6 +5,7 @@
 #include "ir/elements.h"
 #include "ir/fit.h"
 #include "ir/interpreter.h"
+#include "ir/moved_quantization.h"
 #include "ir/op_definition.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/reshaping.h"

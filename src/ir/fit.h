@@ -22,8 +22,4 @@ void CheckOutputsFit(const Graph& graph, const Node& node, Operands outputs);
 /// Throws kInvalidModel unless the scales and zero points of a quantized tensor suit its type and shape.
 void CheckQuantization(const Tensor& tensor);
 
-/// The quantization that a node which only moves elements gives its output, of shape `output`; null for none.
-/// Throws kUnsupported where no quantization would describe the result.
-std::shared_ptr<const Quantization> MovedQuantization(const Graph& graph, const Node& node, const Shape& output);
-
 }  // namespace triga

@@ -2,6 +2,7 @@
 #include "ir/builder.h"
 #include "ir/fit.h"
 #include "ir/interpreter.h"
+#include "ir/moved_quantization.h"
 #include "ir/ops/rules.h"
 
 namespace triga {

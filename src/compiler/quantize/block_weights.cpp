@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "compiler/quantize/float_graph.h"
 #include "compiler/quantize/layer.h"
 #include "ir/ops/conversion.h"
 #include "ir/ops/indexing.h"

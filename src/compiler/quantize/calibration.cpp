@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "compiler/quantize/equalize.h"
+#include "compiler/quantize/float_graph.h"
 #include "compiler/quantize/json.h"
-#include "compiler/quantize/layer.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/reshaping.h"
 

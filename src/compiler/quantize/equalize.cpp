@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/quantize/float_graph.h"
 #include "compiler/quantize/layer.h"
 #include "compiler/quantize/plan.h"
 #include "ir/ops/pool.h"

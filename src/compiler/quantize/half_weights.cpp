@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "compiler/quantize/float_graph.h"
 #include "compiler/quantize/layer.h"
 #include "ir/builder.h"
 #include "ir/ops/conversion.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/quantize/float_graph.h"
 #include "compiler/quantize/layer.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "compiler/quantize/float_graph.h"
 #include "compiler/quantize/layer.h"
 #include "ir/ops/convolution.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/tflite/custom_options.h"
+#include "formats/tflite/sources.h"
 #include "ir/ops/conversion.h"
 
 namespace triga::tflite {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/sources.h"
 
 namespace triga::tflite {
 namespace {

@@ -1,6 +1,7 @@
 #include "formats/tflite/scope.h"
 
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/sources.h"
 #include "ir/ops/conversion.h"
 
 namespace triga::tflite {

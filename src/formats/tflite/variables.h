@@ -32,10 +32,4 @@ class Variables {
   std::vector<std::string> carried_;  ///< Those that a run reads before it assigns them.
 };
 
-/// A new input with the name, type, shape and quantization of `like`.
-Expr AddInput(Builder& builder, const Tensor& like);
-
-/// A copy of `constant`, which may belong to another graph.
-Expr AddConstant(Builder& builder, Tensor constant);
-
 }  // namespace triga::tflite

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/sources.h"
 #include "ir/interpreter.h"
 #include "ir/ops/rules.h"
 #include "ir/reference_cost.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "formats/tflite/sources.h"
 #include "ir/ops/movement.h"
 #include "ir/with_quantization.h"
 
