@@ -10,6 +10,7 @@
 #if TRIGA_WITH_COMPILER
 #include "formats/onnx/reader.h"
 #include "formats/tflite/reader.h"
+#include "runtime/describe_devices.h"
 #endif
 
 namespace triga {
@@ -64,8 +65,7 @@ std::map<NodeKey, std::string> RefusalsOfDevices(const Graph& graph, std::span<c
 std::vector<SurveyedNode> JudgeNodes(const Blob& bytes, const OpenOptions& options) {
   LoadedModel loaded;
   std::vector<SurveyedNode> nodes = ReadWhatIsKnown(bytes, LoadOptionsOf(options), loaded);
-  std::vector<Device> devices;
-  for (const auto& driver : OpenDevicesFor(loaded, options)) devices.push_back({driver, driver->Describe()});
+  const std::vector<Device> devices = DescribeDevices(OpenDevicesFor(loaded, options));
   if (options.session.pins.empty() && std::ranges::any_of(devices, &Device::host)) return nodes;
 
   OptimizeOnce(loaded);

@@ -2,15 +2,11 @@
 
 #include "api/custom_ops.h"
 #include "base/error.h"
+#include "base/os/cores.h"
 #include "formats/samples/frames.h"
 #include "ir/model_inputs.h"
 
 namespace triga::cli {
-namespace {
-
-constexpr int kMostThreads = 1024;
-
-}  // namespace
 
 void DeclareDeviceOptions(Arguments& arguments, DeviceOptions& options) {
   arguments.Repeated({"--option", "DEVICE.KEY=VALUE", "An option of a driver"}, [&options](const std::string& text) {
@@ -24,7 +20,7 @@ void DeclareDevices(Arguments& arguments, OpenOptions& options, const char* help
     for (const std::string_view name : Split(list, ',')) options.devices.emplace_back(Trim(name));
   });
   arguments.Count({"--threads", "N", "CPU threads; by default, one for each fast core"}, options.session.threads,
-                  kMostThreads);
+                  os::kMostThreads);
   DeclareDeviceOptions(arguments, options.device_options);
 }
 

@@ -13,12 +13,6 @@ constexpr int64_t kTensorAlignment = 4096;
 
 }  // namespace
 
-std::vector<Shape> OutputShapes(const Graph& region, const ResolvedShapes& shapes) {
-  std::vector<Shape> outputs;
-  for (const TensorId id : region.outputs) outputs.push_back(shapes[id].shape);
-  return outputs;
-}
-
 Staging::Staging(const Graph& region, const ResolvedShapes& shapes) {
   for (const TensorId id : region.inputs) sizes_.push_back(shapes[id].bytes());
   for (const TensorId id : region.outputs) sizes_.push_back(shapes[id].bytes());

@@ -6,9 +6,6 @@
 
 namespace triga {
 
-/// The shapes of a region's outputs.
-std::vector<Shape> OutputShapes(const Graph& region, const ResolvedShapes& shapes);
-
 /// Carries those inputs and outputs of a bound region that its device cannot reach through a buffer that it can.
 class Staging {
  public:

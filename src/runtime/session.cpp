@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/os/cores.h"
 #include "runtime/custom_ops.h"
+#include "runtime/describe_devices.h"
 #include "runtime/program.h"
 #include "runtime/shape_switch.h"
 #include "runtime/support.h"
@@ -14,11 +15,10 @@
 namespace triga {
 namespace {
 
-constexpr int kMostThreads = 1024;
-
 int CountThreads(int requested) {
-  if (requested < 0 || requested > kMostThreads) {
-    InvalidArgument("threads is {}, but must be from 1 to {}, or 0 for one on each fast core", requested, kMostThreads);
+  if (requested < 0 || requested > os::kMostThreads) {
+    InvalidArgument("threads is {}, but must be from 1 to {}, or 0 for one on each fast core", requested,
+                    os::kMostThreads);
   }
   return requested != 0 ? requested : os::DefaultThreads();
 }
@@ -101,7 +101,7 @@ Session::Session(Model model, const Drivers& drivers, SessionOptions options)
       states_(std::move(model.states)),
       resources_(std::make_unique<Resources>(std::move(options))) {
   RequireCustomOps(model.graph, resources_->options.custom_ops.get());
-  for (const auto& driver : drivers) resources_->devices.push_back({driver, driver->Describe()});
+  resources_->devices = DescribeDevices(drivers);
   RequireValidPins(model.graph, resources_->devices, resources_->options.pins);
   const Environment environment{resources_->devices, resources_->options, *resources_->threads};
   const SessionOptions& chosen = resources_->options;

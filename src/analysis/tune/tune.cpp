@@ -11,6 +11,7 @@
 #include "analysis/tune/timed_plan.h"
 #include "base/error.h"
 #include "runtime/chip_extras.h"
+#include "runtime/describe_devices.h"
 #include "runtime/shape_arithmetic.h"
 #include "runtime/support.h"
 #include "runtime/workload.h"
@@ -260,8 +261,7 @@ Tuning Tune(const Model& model, const Drivers& drivers, const SessionOptions& se
             std::span<const TensorView> inputs, const TuneOptions& options) {
   if (!(options.seconds > 0))
     InvalidArgument("the time for tuning is {} seconds, but must be positive", options.seconds);
-  std::vector<Device> devices;
-  for (const auto& driver : drivers) devices.push_back({driver, driver->Describe()});
+  std::vector<Device> devices = DescribeDevices(drivers);
   if (std::ranges::none_of(devices, &Device::host)) {
     InvalidArgument("tuning needs cpu among the devices, to take what the others get wrong or do slowly");
   }

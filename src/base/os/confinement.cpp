@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <charconv>
 #include <cstddef>
 #include <vector>
 
 #include "base/error.h"
 #include "base/os/descriptor.h"
+#include "base/whole_number.h"
 
 namespace triga::os {
 namespace {
@@ -107,10 +107,9 @@ class Filter {
 };
 
 uint32_t ParseId(std::string_view kind, const std::string& text) {
-  uint32_t id = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), id);
-  if (error != std::errc() || end != text.data() + text.size()) InvalidArgument("there is no {} \"{}\"", kind, text);
-  return id;
+  const std::optional<uint32_t> id = WholeNumber<uint32_t>(text);
+  if (!id) InvalidArgument("there is no {} \"{}\"", kind, text);
+  return *id;
 }
 
 }  // namespace

@@ -29,4 +29,7 @@ struct Cores {
 /// How many threads a run has unless the user says: one for each fast core.
 inline int DefaultThreads() { return Cores::Allowed().Fast().count(); }
 
+/// The most that the user may say.
+inline constexpr int kMostThreads = 1024;
+
 }  // namespace triga::os

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/file.h"
 
@@ -152,7 +153,7 @@ Encodings ReadEncodings(const std::string& path) {
   const Blob file = os::MapFile(path);
   Encodings encodings;
   Reading(path, [&] {
-    const Json json = Parse({reinterpret_cast<const char*>(file.bytes().data()), file.size()});
+    const Json json = Parse(AsText(file.bytes()));
     for (const char* section : {"activation_encodings", "param_encodings", "encodings"}) {
       if (json.contains(section)) ReadSection(json.at(section), encodings);
     }

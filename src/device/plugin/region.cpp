@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "device/host_compiler.h"
 #include "device/outline.h"
+#include "device/output_shapes.h"
 #include "device/plugin/call.h"
 #include "device/plugin/graph_view.h"
 #include "device/staging.h"

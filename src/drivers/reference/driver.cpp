@@ -3,6 +3,7 @@
 #include "base/arena_plan.h"
 #include "base/error.h"
 #include "base/version.h"
+#include "device/output_shapes.h"
 #include "ir/interpreter.h"
 #include "ir/shape_resolver.h"
 
@@ -11,8 +12,8 @@ namespace {
 
 class Bound final : public BoundRegion {
  public:
-  Bound(const Graph& graph, ResolvedShapes shapes) : graph_(graph), shapes_(std::move(shapes)) {
-    for (const TensorId output : graph.outputs) output_shapes_.push_back(shapes_[output].shape);
+  Bound(const Graph& graph, ResolvedShapes shapes)
+      : graph_(graph), shapes_(std::move(shapes)), output_shapes_(OutputShapes(graph, shapes_)) {
     const Uses uses(graph);
     std::vector<Lifetime> lifetimes;
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {

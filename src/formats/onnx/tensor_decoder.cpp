@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cstring>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/os/real_path.h"
 #include "base/rounding.h"
+#include "base/whole_number.h"
 #include "formats/onnx/wire.h"
 #include "ir/fit.h"
 
@@ -38,13 +39,9 @@ struct TensorDecoder::Fields {
   size_t ExternalNumber(std::string_view key, size_t otherwise) const {
     const auto found = external.find(key);
     if (found == external.end()) return otherwise;
-    const std::string_view text = found->second;
-    size_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc() || end != text.data() + text.size()) {
-      InvalidModel("the {} of its external data is \"{}\", not a number of bytes", key, text);
-    }
-    return number;
+    const std::optional<size_t> number = WholeNumber<size_t>(found->second);
+    if (!number) InvalidModel("the {} of its external data is \"{}\", not a number of bytes", key, found->second);
+    return *number;
   }
 
   std::string_view name;
@@ -96,7 +93,7 @@ Blob AsZerosAndOnes(const Blob& stored) {
 
 }  // namespace
 
-std::string_view TextOf(const Blob& file) { return {reinterpret_cast<const char*>(file.bytes().data()), file.size()}; }
+std::string_view TextOf(const Blob& file) { return AsText(file.bytes()); }
 
 void RefuseGitLfsPointer(std::string_view bytes, std::string_view what) {
   constexpr size_t kByteOrderMark = 3;

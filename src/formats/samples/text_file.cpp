@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/text.h"
@@ -12,7 +13,7 @@ std::vector<Line> ReadLines(const std::string& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const Blob file = os::MapFile(path);
   if (file.size() > kMaxTextBytes) Fail(ErrorCode::kLimit, "{}: a text file has at most {} bytes", path, kMaxTextBytes);
-  std::string_view text(reinterpret_cast<const char*>(file.bytes().data()), file.size());
+  std::string_view text = AsText(file.bytes());
   if (text.find('\0') != std::string_view::npos) InvalidArgument("{}: not UTF-8 text; save it as that", path);
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';

@@ -1,5 +1,6 @@
 #include "formats/tflite/file.h"
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "foreign/tflite/builtins.h"
 #include "foreign/tflite/slots.h"
@@ -76,7 +77,7 @@ Signature ReadSignature(const File& file, Table table) {
 
 std::string_view FormatOf(Bytes file) {
   if (file.size() < 8) return {};
-  const std::string_view mark(reinterpret_cast<const char*>(&file[4]), 4);
+  const std::string_view mark = AsText(file).substr(4, 4);
   return mark == "TFL3" ? "tflite" : mark == "CIR0" ? "circle" : "";
 }
 

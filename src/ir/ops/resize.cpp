@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/ops/cubic.h"
 #include "ir/ops/rules.h"
 #include "ir/ops/walk.h"
 
@@ -98,10 +99,7 @@ float Nearest(NearestRounding rounding, float place) {
 /// The weight of an input that lies `distance` from the place sampled.
 double FilterWeight(const Resize& op, double distance) {
   const double d = std::fabs(distance);
-  if (op.interpolation == Interpolation::kLinear) return std::max(0.0, 1 - d);
-  const double a = op.cubic_a;
-  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
-  return d < 2 ? (((d - 5) * d + 8) * d - 4) * a : 0;
+  return op.interpolation == Interpolation::kLinear ? std::max(0.0, 1 - d) : CubicWeight(d, op.cubic_a);
 }
 
 /// Appends the taps around `place`, with the filter's distances multiplied by `squeeze`.

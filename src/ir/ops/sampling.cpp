@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/elements.h"
+#include "ir/ops/cubic.h"
 #include "ir/ops/rules.h"
 
 namespace triga {
@@ -11,6 +12,7 @@ namespace {
 /// Coordinates are held within this, so that they fit an integer.
 constexpr double kFarthest = 1e15;
 constexpr double kMostSamples = 1 << 12;
+constexpr double kGridCubicSlope = -0.75;
 
 /// A cell of one channel, and its share in a sample.
 struct Tap {
@@ -25,12 +27,6 @@ void Cross(const Taps& outer, const Taps& inner, int64_t length, Taps& result) {
   for (const Tap& a : outer) {
     for (const Tap& b : inner) result.push_back({a.cell * length + b.cell, a.weight * b.weight});
   }
-}
-
-double CubicWeight(double distance) {
-  constexpr double kA = -0.75;
-  if (distance <= 1) return ((kA + 2) * distance - (kA + 3)) * distance * distance + 1;
-  return ((distance - 5) * distance + 8) * distance * kA - 4 * kA;
 }
 
 /// The cell that stands in for `cell` of an axis, or a negative number if there is none.
@@ -59,7 +55,7 @@ void TapsAlong(const GridSample& op, double coordinate, int64_t length, Taps& ta
   for (int offset = 1 - reach; offset <= reach; ++offset) {
     const double cell = std::floor(place) + offset;
     const double distance = std::fabs(cell - place);
-    add(cell, reach == 2 ? CubicWeight(distance) : 1 - distance);
+    add(cell, reach == 2 ? CubicWeight(distance, kGridCubicSlope) : 1 - distance);
   }
 }
 

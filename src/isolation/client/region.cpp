@@ -1,6 +1,7 @@
 #include "isolation/client/region.h"
 
 #include "device/outline.h"
+#include "device/output_shapes.h"
 #include "device/staging.h"
 #include "isolation/wire/parcel.h"
 

@@ -3,6 +3,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <set>
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/version.h"
 #include "formats/onnx/schema.h"
@@ -127,9 +128,9 @@ class Encoder {
     for (const int64_t length : value.tensor.shape) message.add_int64(TensorField::kLengths, length);
     message.add_int64(TensorField::kType, ElementTypeOf(value.tensor.dtype).code);
     message.add_string(TensorField::kName, NameOf(value.ref));
-    const Bytes data = value.tensor.data.bytes();
+    const std::string_view data = AsText(value.tensor.data.bytes());
     RequireRoom(data.size());
-    message.add_bytes(TensorField::kRaw, reinterpret_cast<const char*>(data.data()), data.size());
+    message.add_bytes(TensorField::kRaw, data.data(), data.size());
   }
 
   void AddPort(Message message, const DraftValue& value) {
