@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/arena_plan.h"
+#include "device/output_shapes.h"
 #include "drivers/cpu/stack.h"
 
 namespace triga::cpu {
@@ -113,8 +114,7 @@ class BoundProgram final : public BoundRegion {
   void Arrange() {
     block_of_.assign(shapes_.tensors.size(), kNoBlock);
     PlaceBlocks(PlaceTensors());
-    output_shapes_.clear();
-    for (const TensorId output : program_.graph.outputs) output_shapes_.push_back(shapes_[output].shape);
+    output_shapes_ = OutputShapes(program_.graph, shapes_);
   }
 
   /// Keeps the last plan if the blocks still fit it. One that has crept past its place is given some room to go on.

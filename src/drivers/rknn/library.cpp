@@ -1,5 +1,6 @@
 #include "drivers/rknn/library.h"
 
+#include "base/as_text.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/os/library.h"
@@ -14,7 +15,7 @@ constexpr std::string_view kOldestLibrary = "2.0.0";
 std::string VersionInFile(const std::string& path) {
   constexpr std::string_view kMarker = "librknnrt version: ";
   const Blob file = os::MapFile(path);
-  const std::string_view text(reinterpret_cast<const char*>(file.bytes().data()), file.size());
+  const std::string_view text = AsText(file.bytes());
   for (size_t found = text.find(kMarker); found != text.npos; found = text.find(kMarker, found + 1)) {
     const std::string_view rest = text.substr(found + kMarker.size());
     const std::string_view version = rest.substr(0, rest.find_first_not_of("0123456789.ab"));
