@@ -16,6 +16,9 @@ endif()
 target_compile_definitions(fuzz PRIVATE TRIGA_WITH_LIBFUZZER)
 target_compile_options(fuzz PRIVATE -fno-sanitize=fuzzer-no-link)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+# Under Clang's sanitizers Highway checks its preconditions, and reports them through its library.
+find_library(HIGHWAY_LIBRARY hwy REQUIRED)
+target_link_libraries(fuzz PRIVATE ${HIGHWAY_LIBRARY})
 # The kernels keep the sanitizers. Tracing each of their comparisons would teach the fuzzer nothing, slowly.
 get_directory_property(kernels DIRECTORY ${PROJECT_SOURCE_DIR}/src/drivers/cpu BUILDSYSTEM_TARGETS)
 list(FILTER kernels INCLUDE REGEX "^triga_kernels_")
