@@ -32,6 +32,11 @@ def triga_json(*arguments, **keywords):
     return json.loads(run_triga(*arguments, "--json", **keywords).stdout)
 
 
+def output_of(*command, **environment):
+    """What a command prints, with more variables in its environment."""
+    return subprocess.check_output(command, text=True, env=os.environ | environment)
+
+
 def random_array(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
 

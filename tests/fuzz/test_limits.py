@@ -45,7 +45,10 @@ def doubling(leaf):
 
 
 def sparse_onnx():
-    values, indices = helper.make_tensor("w", TensorProto.FLOAT, [1], [1]), helper.make_tensor("", 7, [1], [0])
+    values, indices = (
+        helper.make_tensor("w", TensorProto.FLOAT, [1], [1]),
+        helper.make_tensor("", TensorProto.INT64, [1], [0]),
+    )
     model = parse_model("g () => (y) { y = Neg(w) }")
     model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [2**33]))
     return model
