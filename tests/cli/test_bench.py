@@ -112,7 +112,8 @@ def test_the_page_stands_alone_and_holds_names_only_as_data(page):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Debian's chromium is not installed")
-def test_a_browser_draws_the_page_with_names_as_text(page, tmp_path):
+def test_a_browser_draws_the_page_with_names_as_text(page, tmp_path, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # The sanitizer's runtime hangs Chromium.
     # Chromium has no sandbox for root, and is kept from looking up any host.
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path / 'profile'}"]

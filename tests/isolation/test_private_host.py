@@ -28,7 +28,7 @@ from hosts import (
     wait_for_release,
     wait_until,
 )
-from support import PLUGINS, open_model, parse_model, save_model
+from support import PLUGINS, UNDER_ADDRESS_SANITIZER, open_model, parse_model, save_model
 
 
 @pytest.fixture
@@ -116,6 +116,7 @@ assert device == "example"
 """
 
 
+@pytest.mark.skipif(UNDER_ADDRESS_SANITIZER, reason="the sanitizer needs two free descriptors to check an object")
 def test_running_out_of_descriptors_moves_the_work(tmp_path):
     subprocess.run([sys.executable, "-c", SHORT_OF_DESCRIPTORS, save_model(dense_model(), tmp_path)], check=True)
 
@@ -258,5 +259,6 @@ def test_no_run_is_lost_and_nothing_leaks_when_the_host_is_killed_at_random(monk
     for _ in range(kills):
         kill_during_runs()
     assert holdings(os.getpid()) == held
-    assert resident_bytes() - resident < 1 << 20
+    if not UNDER_ADDRESS_SANITIZER:  # Its allocator holds freed memory back.
+        assert resident_bytes() - resident < 1 << 20
     assert len(hosts_of(os.getpid(), "example")) == 1

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs a command, and all that it starts, with the sanitizers' settings. PROGRAM.options adds those of one program:
-# `triga` is always checked for leaks, and api_test, to count allocations, replaces only some forms of operator new.
+# `triga` is always checked for leaks; api_test, to count allocations, replaces only some forms of operator new; and
+# Oclgrind, in drivers_opencl_test, deletes its images as buffers.
 here=$(dirname "$(realpath "$0")")
 
 # Tests expect the status 1 of a refusal, and the signal of a driver that crashes on purpose.

@@ -13,9 +13,19 @@ import pytest
 
 import triga
 from rockchip_board import Board, blobs_in
-from support import BUILD, assert_same_outputs, parse_model, random_array, run_onnxruntime, run_triga, save_model
+from support import (
+    BUILD,
+    UNDER_ADDRESS_SANITIZER,
+    assert_same_outputs,
+    parse_model,
+    random_array,
+    run_onnxruntime,
+    run_triga,
+    save_model,
+)
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the emulator and OpenVINO are for x86-64")
+loads_openvino = pytest.mark.skipif(UNDER_ADDRESS_SANITIZER, reason="the sanitizer forbids OpenVINO's RTLD_DEEPBIND")
 
 PICTURE = random_array(1, 3, 16, 16)
 CONV4 = parse_model(
@@ -272,11 +282,13 @@ def test_part_of_the_conformance_suite(group):
     assert "qnn conforms" in run_triga("conform", "qnn", "--filter", group).stdout
 
 
+@loads_openvino
 def test_openvino():
     result = run(save_model(BLOCK, "."), "openvino")[0]
     assert_same_outputs({"y": result}, run_onnxruntime(BLOCK, {"x": PICTURE}))
 
 
+@loads_openvino
 def test_another_device_needs_only_a_file(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIGA_DRIVER_PATH", str(tmp_path))
     text = (BUILD / "lib" / "triga_provider_openvino.manual.conf").read_text()
