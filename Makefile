@@ -51,12 +51,11 @@ test-libcxx: needs-libcxx build
 	build/libcxx/bin/triga bench build/libcxx/fashion.triga --runs 1
 
 # With --capture=sys, a report that ends Python is not lost.
-# The tests of limits cap the address space, of which the sanitizer reserves terabytes.
 test-sanitize: needs-build needs-test
 	cmake --preset sanitize -DTRIGA_BUILD_PYTHON=ON >/dev/null
 	cmake --build build/sanitize
 	$(SANITIZED) ctest --test-dir build/sanitize --output-on-failure
-	TRIGA_BUILD_DIR=build/sanitize $(SANITIZED) --preload $(PYTEST) --capture=sys --ignore tests/fuzz/test_limits.py
+	TRIGA_BUILD_DIR=build/sanitize $(SANITIZED) --preload $(PYTEST) --capture=sys
 
 test-threads: needs-build
 	cmake --preset threads >/dev/null

@@ -10,13 +10,15 @@ from ai_edge_litert import schema_py_generated as schema
 from onnx import TensorProto, helper
 
 from long_graphs import CHAINS, chain, wide
-from support import make_model, parse_model, run_triga, save_model
+from support import UNDER_ADDRESS_SANITIZER, make_model, parse_model, run_triga, save_model
 from tflite_models import Graph, constant, given, model_of, options, serialize, single
 
 FUNCTION = '<domain: "local", opset_import: ["" : 18, "local" : 1]>'
 
 
 def set_caps():
+    if UNDER_ADDRESS_SANITIZER:  # It reserves terabytes of addresses, and multiplies times and stack frames.
+        return
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
     resource.setrlimit(resource.RLIMIT_STACK, (1 << 19, 1 << 19))
