@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 #include "base/error.h"
 #include "base/os/file.h"
@@ -54,6 +55,15 @@ std::string Refusal(const Blob& input) try {
 
 }  // namespace
 }  // namespace triga::fuzz
+
+#ifdef TRIGA_WITH_LIBFUZZER
+/// Tensors are allocated here, and one that is refused is an error like any other. A reference loop may hold a tensor
+/// of bytes as doubles, which must stay under the size at which run.py counts an allocation as a finding.
+void* operator new(size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+  constexpr size_t kMostTensorBytes = 8 << 20;
+  return size > kMostTensorBytes ? nullptr : ::operator new(size, alignment);
+}
+#endif
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   triga::fuzz::Refusal(triga::fuzz::CopyOf({data, size}));

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 TARGETS = ["npy", "list", "encodings", "service", "tflite", "onnx", "package"]
-# A tensor that is refused memory is an error like any other. Any other allocation of this size is a finding.
-SANITIZER_OPTIONS = "allocator_may_return_null=1:max_allocation_size_mb=128"
+# An allocation of this size is a finding. main.cpp keeps tensors far below it.
+SANITIZER_OPTIONS = "max_allocation_size_mb=128"
 # For speed. Leaks are still looked for at the end.
 SANITIZER_OPTIONS += ":malloc_context_size=2:quarantine_size_mb=16"
 FUZZER_OPTIONS = ["-detect_leaks=0", "-print_funcs=0", "-mutate_depth=3", "-max_len=32768", "-timeout=25"]

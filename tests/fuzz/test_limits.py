@@ -131,6 +131,17 @@ def test_a_terabyte_that_the_inputs_ask_for_is_refused_by_the_run(tmp_path):
     assert '"fill": float32[524288,524288] takes' in capped("run", model, tmp_path / "s.npy", status=1).stderr
 
 
+@pytest.mark.skipif(UNDER_ADDRESS_SANITIZER, reason="it needs the cap on memory")
+def test_a_reference_loop_that_runs_out_of_memory_names_its_node(tmp_path):
+    """The result of 400 MB fits, but not its sums as doubles."""
+    np.save(tmp_path / "x.npy", np.ones((1, 1, 2, 2), np.float32))
+    text = "g (float[1, 1, H, W] x) => (y) { [spread] y = ConvTranspose<strides = [10000, 10000]>(x, w) }"
+    model = save_model(parse_model(text, w=np.ones((1, 1, 1, 1), np.float32)), tmp_path)
+    refusal = run_triga("run", model, tmp_path / "x.npy", "--devices=reference", status=1, preexec_fn=set_caps).stderr
+    assert '"spread"' in refusal
+    assert "out of memory" in refusal
+
+
 COSTLY = {
     "many masks": filled(2**17)
     + " a0 = Neg(c) "
