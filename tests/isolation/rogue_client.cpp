@@ -1,5 +1,5 @@
-// A client that breaks the protocol, for the tests' own service: rogue_client SOCKET rubbish|shrink|trespass ROUNDS
-// It exits with 1 if the service lets it have its way.
+// A client that breaks the protocol, for the tests' own service. It exits with 1 if the service lets it have its way.
+// Usage: rogue_client SOCKET rubbish|shrink|trespass|misalign ROUNDS
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -169,6 +169,31 @@ void Shrink(Ready& client) {
   Require(!client.Prepare(writable, client.structure.size()), "a graph that can still change was taken");
 }
 
+/// A vector whose elements lie four bytes from their alignment, which the verifier lets pass.
+template <class Stored, class Element>
+Offset<flatbuffers::Vector<Stored>> Misaligned(Writer& writer, const std::vector<Element>& elements) {
+  const size_t bytes = elements.size() * sizeof(Element);
+  writer.Align(sizeof(uint64_t));
+  writer.Pad(sizeof(uint32_t));
+  writer.StartVector(bytes, 1);
+  writer.PushBytes(reinterpret_cast<const uint8_t*>(elements.data()), bytes);
+  return writer.EndVector(elements.size());
+}
+
+void Misalign(Ready& client) {
+  os::FrozenFileWriter file;
+  file.Append(client.structure.bytes());
+  const wire::Extent structure(0, client.structure.size());
+  Writer& w = client.writer();
+  const auto parcel = wire::CreateParcel(w, &structure, Misaligned<const wire::Extent*>(w, std::vector{structure}));
+  const uint64_t region = client.Call(wire::CreatePrepare(w, parcel), std::move(file).Freeze().get()).value();
+  const Ints lengths(kInputShape.begin(), kInputShape.end());
+  const std::vector inputs = {wire::CreateInput(w, Misaligned<int64_t>(client.writer(), lengths))};
+  const uint64_t binding = client.Call(wire::CreateBindDirect(w, region, &inputs)).value();
+  const auto places = Misaligned<const wire::Place*>(client.writer(), client.places);
+  Require(client.Call(wire::CreateRun(w, binding, 1, places)).has_value(), "misaligned places were misread");
+}
+
 void Trespass(Ready& client, const std::string& path) {
   const uint64_t buffer = client.buffer;
   Require(client.Runs(client.binding, client.places), "a proper run failed");
@@ -210,6 +235,7 @@ int main(int count, char** arguments) {
     triga::isolation::Ready client(path);
     if (mode == "rubbish") SendRubbish(client, round);
     if (mode == "shrink") Shrink(client);
+    if (mode == "misalign") Misalign(client);
     if (mode == "trespass") Trespass(client, path);
   }
 }

@@ -215,7 +215,7 @@ def test_no_client_of_eight_can_disturb_another(serve, folder):
         stopped.send_signal(signal.SIGSTOP)
         stack.callback(stopped.kill)
         shout_at_the_door(service.socket)
-        for mode, rounds in [("rubbish", 1200 if FULL_SIZE else 120), ("shrink", 2), ("trespass", 2)]:
+        for mode, rounds in [("rubbish", 1200 if FULL_SIZE else 120), ("shrink", 2), ("trespass", 2), ("misalign", 1)]:
             command = [BUILD / "bin" / "rogue_client", service.socket, mode, str(rounds)]
             subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, timeout=600)
         stopped.send_signal(signal.SIGCONT)

@@ -24,6 +24,16 @@ const Root& VerifiedRoot(const Blob& buffer, std::string_view what) {
   return *flatbuffers::GetRoot<Root>(bytes);
 }
 
+/// Calls `visit` with a copy of each number or struct, since the verifier does not promise that they are aligned.
+template <class Stored>
+void ForEachElement(const flatbuffers::Vector<Stored>& stored, const auto& visit) {
+  for (size_t index = 0; index < stored.size(); ++index) {
+    std::remove_const_t<std::remove_pointer_t<Stored>> element;
+    std::memcpy(&element, stored.Data() + index * sizeof element, sizeof element);
+    visit(element);
+  }
+}
+
 /// Copies vectors and texts out of a verified buffer, within its allowance: any number of tables may share one.
 class Copier {
  public:

@@ -69,13 +69,11 @@ Blob VerifiedOnRead(const Blob& file, const schema::Segment& segment) {
 std::vector<Segment> ReadSegments(const Blob& file, const schema::Header& header, uint64_t end) {
   std::vector<Segment> segments;
   uint64_t offset = kPageBytes;
-  for (uint32_t index = 0; index < header.segments()->size(); ++index) {
-    schema::Segment stored;
-    std::memcpy(&stored, header.segments()->Data() + index * sizeof(stored), sizeof(stored));
+  ForEachElement(*header.segments(), [&](const schema::Segment& stored) {
     if (stored.offset() != offset || stored.size() > end) FailAltered("its segments are out of place");
     segments.push_back({offset, stored.checksum(), VerifiedOnRead(file, stored)});
     offset += NextPage(stored.size());
-  }
+  });
   if (offset != end) FailAltered("its segments are out of place");
   return segments;
 }

@@ -4,6 +4,7 @@
 
 #include "base/os/processor.h"
 #include "device/shared_buffer.h"
+#include "formats/package/flat.h"
 #include "isolation/service/replies.h"
 #include "isolation/wire/parcel.h"
 
@@ -188,11 +189,11 @@ void Lane::Answer(const wire::Share& request) {
 /// The guard checks that each tensor ends within its buffer.
 void Lane::FindLocations(const wire::Run& request) {
   locations_.clear();
-  for (const wire::Place* place : *request.places()) {
-    const Buffer& buffer = *buffers_.emplace_back(device_.holdings.Get<HeldBuffer>(place->buffer()))->buffer;
-    if (place->offset() > buffer.size()) InvalidArgument("a tensor starts past the end of its buffer");
-    locations_.push_back({buffer.data() + place->offset(), &buffer});
-  }
+  package::ForEachElement(*request.places(), [&](const wire::Place& place) {
+    const Buffer& buffer = *buffers_.emplace_back(device_.holdings.Get<HeldBuffer>(place.buffer()))->buffer;
+    if (place.offset() > buffer.size()) InvalidArgument("a tensor starts past the end of its buffer");
+    locations_.push_back({buffer.data() + place.offset(), &buffer});
+  });
 }
 
 void Lane::ReserveScratch(size_t bytes) {

@@ -41,7 +41,7 @@ Offset<flatbuffers::Vector<int64_t>> WriteShape(Writer& writer, const Shape& sha
 
 Shape ReadShape(const flatbuffers::Vector<int64_t>& lengths) {
   Shape shape;
-  for (const int64_t length : lengths) shape.push_back(length);
+  package::ForEachElement(lengths, [&](int64_t length) { shape.push_back(length); });
   return shape;
 }
 

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/os/shared_memory.h"
 #include "device/outline.h"
+#include "formats/package/flat.h"
 #include "formats/package/graph_codec.h"
 
 namespace triga::isolation {
@@ -37,9 +38,9 @@ Offset<wire::Parcel> PackedParcel::Write(Writer& writer) const {
 ReceivedParcel::ReceivedParcel(const wire::Parcel& parcel, const os::Descriptor& file) {
   const Blob mapped = os::MapFrozenFile(file);
   structure_ = Part(mapped, *parcel.structure());
-  for (const wire::Extent* extent : *parcel.constants()) {
-    constants_.push_back(extent->offset() == kWithheld ? WithheldConstant(extent->size()) : Part(mapped, *extent));
-  }
+  package::ForEachElement(*parcel.constants(), [&](const wire::Extent& extent) {
+    constants_.push_back(extent.offset() == kWithheld ? WithheldConstant(extent.size()) : Part(mapped, extent));
+  });
   if (parcel.saved() != nullptr) saved_ = Part(mapped, *parcel.saved());
   bytes_ = std::max<uint64_t>(bytes_, mapped.size());
 }
