@@ -103,8 +103,11 @@ Stack::Stack(const Settings& settings, ort::HardwareKind kind, size_t index) : l
          HowToInstall(settings));
   }
   if (index >= devices.size()) {
-    Fail(ErrorCode::kDevice, "{} finds {} {}; check the vendor's kernel driver, and this user's access to it", plugin,
-         devices.empty() ? "no" : fmt::format("only {}", devices.size()), kHardwareKinds[static_cast<int>(kind)]);
+    const char* remedy = kind == ort::HardwareKind::kCpu ? "list the device cpu instead"
+                                                         : "check the kernel driver, and this user's access to it";
+    Fail(ErrorCode::kDevice, "{} finds {} {} {}; {}", plugin,
+         devices.empty() ? "no" : fmt::format("only {}", devices.size()), settings.Text("vendor"),
+         kHardwareKinds[static_cast<int>(kind)], remedy);
   }
   device_ = devices[index];
 }

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,6 +28,7 @@ from support import (
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the emulator and OpenVINO are for x86-64")
 loads_openvino = pytest.mark.skipif(UNDER_ADDRESS_SANITIZER, reason="the sanitizer forbids OpenVINO's RTLD_DEEPBIND")
 
+ON_INTEL = "GenuineIntel" in Path("/proc/cpuinfo").read_text()
 PICTURE = random_array(1, 3, 16, 16)
 CONV4 = parse_model(
     """g (float[1, 3, 16, 16] x) => (float[1, 128, 8, 8] y) {
@@ -283,15 +285,22 @@ def test_part_of_the_conformance_suite(group):
 
 
 @loads_openvino
+@pytest.mark.skipif(not ON_INTEL, reason="OpenVINO's plug-in takes only Intel's processors")
 def test_openvino():
     result = run(save_model(BLOCK, "."), "openvino")[0]
     assert_same_outputs({"y": result}, run_onnxruntime(BLOCK, {"x": PICTURE}))
 
 
 @loads_openvino
+@pytest.mark.skipif(ON_INTEL, reason="this processor is Intel's")
+def test_openvino_on_another_makers_processor():
+    message = run_triga("run", save_model(BLOCK, "."), "samples/x.npy", "--devices", "openvino", status=1).stderr
+    assert "finds no Intel CPU; list the device cpu instead" in message
+
+
 def test_another_device_needs_only_a_file(tmp_path, monkeypatch):
     monkeypatch.setenv("TRIGA_DRIVER_PATH", str(tmp_path))
-    text = (BUILD / "lib" / "triga_provider_openvino.manual.conf").read_text()
+    text = (BUILD / "lib" / "triga_provider_qnn.manual.conf").read_text()
     (tmp_path / "triga_provider_mine.conf").write_text(text, encoding="utf-8-sig", newline="\r\n")
     (tmp_path / "triga_provider_broken.conf").write_text("vendor = Nobody\nprovider\n")
     assert set(devices_of(placement(save_model(BLOCK, "."))).values()) == {"mine"}
