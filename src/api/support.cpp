@@ -4,13 +4,13 @@
 #include <set>
 
 #include "ir/attributes.h"
+#include "runtime/describe_devices.h"
 #include "runtime/placement.h"
 #include "runtime/support.h"
 
 #if TRIGA_WITH_COMPILER
 #include "formats/onnx/reader.h"
 #include "formats/tflite/reader.h"
-#include "runtime/describe_devices.h"
 #endif
 
 namespace triga {
