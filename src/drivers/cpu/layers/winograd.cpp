@@ -215,7 +215,7 @@ class Winograd final : public WeightedLayer {
     auto* slots = reinterpret_cast<float*>(frame.shared);
     const int64_t tiles = plan.blocks.total;
     const double tile_cycles =
-        kCyclesPerTransformedVector * static_cast<double>(points() * slot_columns() / kernels_.lanes);
+        kCyclesPerTransformedVector * static_cast<double>(points() * slot_columns()) / kernels_.lanes;
     const Partition shares = Partition::AmongThreads(tiles, tile_cycles, frame.threads.size());
     frame.threads.For(shares.parts, [&](int64_t share, int) {
       TransformInputs(frame, plan, shares[share], slots + shares[share].begin * padded_inputs());
