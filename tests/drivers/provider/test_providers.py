@@ -29,6 +29,8 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the emul
 loads_openvino = pytest.mark.skipif(UNDER_ADDRESS_SANITIZER, reason="the sanitizer forbids OpenVINO's RTLD_DEEPBIND")
 
 ON_INTEL = "GenuineIntel" in Path("/proc/cpuinfo").read_text()
+needs_intel = pytest.mark.skipif(not ON_INTEL, reason="OpenVINO's plug-in takes only Intel's processors")
+
 PICTURE = random_array(1, 3, 16, 16)
 CONV4 = parse_model(
     """g (float[1, 3, 16, 16] x) => (float[1, 128, 8, 8] y) {
@@ -285,7 +287,7 @@ def test_part_of_the_conformance_suite(group):
 
 
 @loads_openvino
-@pytest.mark.skipif(not ON_INTEL, reason="OpenVINO's plug-in takes only Intel's processors")
+@needs_intel
 def test_openvino():
     result = run(save_model(BLOCK, "."), "openvino")[0]
     assert_same_outputs({"y": result}, run_onnxruntime(BLOCK, {"x": PICTURE}))
@@ -298,12 +300,25 @@ def test_openvino_on_another_makers_processor():
     assert "finds no Intel CPU; list the device cpu instead" in message
 
 
-def test_another_device_needs_only_a_file(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(tmp_path))
-    text = (BUILD / "lib" / "triga_provider_qnn.manual.conf").read_text()
-    (tmp_path / "triga_provider_mine.conf").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    (tmp_path / "triga_provider_broken.conf").write_text("vendor = Nobody\nprovider\n")
+def configure_like(monkeypatch, original):
+    """Adds the device `mine`."""
+    monkeypatch.setenv("TRIGA_DRIVER_PATH", os.getcwd())
+    text = (BUILD / "lib" / f"triga_provider_{original}.manual.conf").read_text()
+    Path("triga_provider_mine.conf").write_text(text, encoding="utf-8-sig", newline="\r\n")
+
+
+@loads_openvino
+@needs_intel
+def test_a_device_from_a_file_is_chosen_unlisted(monkeypatch):
+    configure_like(monkeypatch, "openvino")
     assert set(devices_of(placement(save_model(BLOCK, "."))).values()) == {"mine"}
+
+
+def test_another_device_needs_only_a_file(monkeypatch):
+    configure_like(monkeypatch, "qnn")
+    Path("triga_provider_broken.conf").write_text("vendor = Nobody\nprovider\n")
+    regions = placement(save_model(CONV4, "."), "--devices", "mine,cpu", "--allow-fp16")
+    assert set(devices_of(regions).values()) == {"mine"}
     assert "triga_provider_broken.conf: line 2: it is not KEY = VALUE" in described("broken")["reason"]
 
 
