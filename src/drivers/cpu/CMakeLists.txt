@@ -41,9 +41,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  triga_cpu_kernels(triga_cpu avx2 FLAGS -march=haswell)
+  # With sixteen registers, GCC must keep one assignment of them through all of a tile's loops.
+  set(avx2 -march=haswell $<$<CXX_COMPILER_ID:GNU>:-fira-region=one> $<$<CXX_COMPILER_ID:GNU>:-fno-tree-scev-cprop>)
+  triga_cpu_kernels(triga_cpu avx2 FLAGS ${avx2})
   triga_cpu_kernels(triga_cpu avx512 FLAGS -march=skylake-avx512)
-  triga_cpu_kernels(triga_cpu avx_vnni INTEGER_PRODUCT_ONLY FLAGS -march=haswell -mavxvnni)
+  triga_cpu_kernels(triga_cpu avx_vnni INTEGER_PRODUCT_ONLY FLAGS ${avx2} -mavxvnni)
   triga_cpu_kernels(triga_cpu avx512_vnni INTEGER_PRODUCT_ONLY FLAGS -march=skylake-avx512 -mavx512vnni)
 endif()
 triga_cpu_kernels(triga_cpu portable FLAGS -UHWY_COMPILE_ONLY_STATIC -DHWY_COMPILE_ONLY_SCALAR)

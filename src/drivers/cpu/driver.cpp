@@ -10,7 +10,7 @@ namespace triga::cpu {
 namespace {
 
 /// Raise this with any change to what lowering packs, or to its order: it keeps older cached weights from being used.
-constexpr int kPackingRevision = 4;
+constexpr int kPackingRevision = 5;
 
 class CpuDriver final : public Driver {
  public:

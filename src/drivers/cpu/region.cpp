@@ -11,10 +11,10 @@
 namespace triga::cpu {
 namespace {
 
-/// Packing pads the weights, and Winograd's are up to four times as many. Memory that is never touched costs nothing.
+/// Packing pads the weights, and Winograd's are up to eight times as large. Memory that is never touched costs nothing.
 size_t MostPackedBytes(const Graph& graph) {
   size_t bytes = 0;
-  for (const Tensor& tensor : graph.tensors) bytes += 4 * tensor.data.size();
+  for (const Tensor& tensor : graph.tensors) bytes += (IsFloat32(tensor) ? 4 : 8) * tensor.data.size();
   return bytes;
 }
 

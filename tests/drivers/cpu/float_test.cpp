@@ -8,7 +8,7 @@ namespace triga::cpu {
 namespace {
 
 /// One less than, equal to and one more than the vectors and panels of each instruction set.
-constexpr int64_t kEdges[] = {1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 130};
+constexpr int64_t kEdges[] = {1, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 23, 24, 25, 31, 32, 33, 47, 48, 49, 63, 64, 65, 130};
 constexpr Function kSilu{FunctionKind::kSilu};
 
 TEST(MatMul, EveryTile) {

@@ -173,6 +173,7 @@ std::string Case::Check(std::vector<TensorId> outputs, std::string_view kernel, 
       }
       layers.clear();
       for (const KernelTime& time : profile) layers += time.kernel + ";";
+      every_sets_layers += layers;
       EXPECT_EQ(layers.find("reference"), std::string::npos) << layers;
       if (first.empty()) first = std::move(actual);
     }

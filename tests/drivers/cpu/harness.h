@@ -37,6 +37,7 @@ class Case {
   int64_t cache_bytes = 1 << 20;
   std::string methods;  ///< For every node.
   bool allow_fp16 = false;
+  std::string every_sets_layers;  ///< As Check returns them, but of all instruction sets.
 
  private:
   Array Floats(const Shape& shape, float range);

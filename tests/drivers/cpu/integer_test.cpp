@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "drivers/cpu/harness.h"
+#include "drivers/cpu/instruction_sets.h"
+#include "drivers/cpu/kernels/integer_winograd.h"
 
 namespace triga::cpu {
 namespace {
@@ -85,6 +88,59 @@ TEST(IntegerConv, EveryKindOfConvolution) {
     }
   }
 }
+
+/// The harness finds the same bytes as on the instruction sets that have no such kernel.
+class IntegerWinograd : public testing::TestWithParam<int> {
+ protected:
+  void SetUp() override {
+    const auto has_it = [](const Kernels& kernels) { return kernels.integer.winograd != nullptr; };
+    if (std::ranges::none_of(RunnableKernels(), has_it)) GTEST_SKIP() << "only AVX2 has it";
+  }
+
+  static void Check(Case& test, std::vector<TensorId> outputs, const char* split, bool expected = true) {
+    test.methods = fmt::format("winograd{} {}", GetParam(), split);
+    test.Check(std::move(outputs), "int8");
+    const bool ran = test.every_sets_layers.find(fmt::format("winograd {0}x{0} int8", GetParam())) != std::string::npos;
+    EXPECT_EQ(ran, expected) << test.every_sets_layers;
+  }
+};
+
+TEST_P(IntegerWinograd, GivesTheBytesOfThePlainAlgorithm) {
+  for (const auto& [inputs, outputs] : {std::pair{1, 7}, {15, 33}, {16, 16}, {35, 9}, {66, 41}}) {
+    for (const DType dtype : kByteTypes) {
+      Case test;
+      const TensorId x = Activations(test, dtype, {2, 9, 14, inputs});
+      const auto add = [&, shape = Shape{outputs, inputs, 3, 3}](int64_t pad, Function activation) {
+        return test.Add(Conv{Square(3, 1, pad), 1, activation},
+                        {x, Weights(test, DType::kInt8, shape, 0), test.Weights({shape[0]})}, dtype, 0.1f,
+                        Middle(dtype) - 9);
+      };
+      Check(test, {add(0, {}), add(1, Function::Clamp(0, 6)), add(2, {FunctionKind::kHardSwish})},
+            dtype == DType::kInt8 ? "by-lines" : "by-panels");
+    }
+  }
+}
+
+/// Among the pictures are those that make each transformed input, and the sums, as large as they can be.
+TEST_P(IntegerWinograd, NeverOverflows) {
+  constexpr int64_t kMost = IntegerWinogradKernel::kMostInputs;
+  constexpr uint8_t kSigns[] = {0b111111, 0b010011, 0b010000, 0b010110, 0b011000, 0b010010, 0b100110, 0b010101};
+  for (const int64_t inputs : {kMost, kMost + 1}) {
+    std::vector<uint8_t> pixels;
+    for (const uint8_t signs : kSigns) {
+      for (int pixel = 0; pixel < 36; ++pixel) {
+        pixels.insert(pixels.end(), inputs, (signs >> pixel / 6 & 1) == (signs >> pixel % 6 & 1) ? 255 : 0);
+      }
+    }
+    Case test;
+    const TensorId x = test.Quantized(test.Input(Array::Of({std::ssize(kSigns), 6, 6, inputs}, pixels)), {{1}, {0}});
+    const TensorId weights =
+        test.Quantized(test.Constant(Array::Of({1, inputs, 3, 3}, std::vector<int8_t>(9 * inputs, -128))), {{1}, {0}});
+    Check(test, {test.Add(Conv{Square(3)}, {x, weights}, DType::kUint8, 2.2e6f, 255)}, "", inputs == kMost);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Outputs, IntegerWinograd, testing::Values(2, 4));
 
 TEST(IntegerConv, EachGroupTakesItsOwnPartOfAQuantizedBias) {
   Case test;

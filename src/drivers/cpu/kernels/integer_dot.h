@@ -56,9 +56,16 @@ struct Dot {
     return hn::BitCast(kInts, hn::PromoteTo(kWords, hn::LoadU(hn::Rebind<int8_t, decltype(kWords)>(), weights)));
   }
   static TRIGA_INLINE Int32s Add(Int32s sums, Int32s inputs, Int32s weights) {
+#if HWY_TARGET == HWY_AVX2
+    // As one step, or GCC would multiply ahead and spill the sums.
+    __m256i products;
+    asm("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0" : "+x"(sums.raw), "=&x"(products) : "x"(inputs.raw), "x"(weights.raw));
+    return sums;
+#else
     Int32s unused = hn::Zero(kInts);
     return hn::ReorderWidenMulAccumulate(kInts, hn::BitCast(kWords, inputs), hn::BitCast(kWords, weights), sums,
                                          unused);
+#endif
   }
 };
 

@@ -86,12 +86,15 @@ struct IntegerEpilogue {
   Bounds bounds;
 };
 
+struct IntegerWinogradKernel;
+
 /// Exact 8-bit products, with int8 weights.
 struct IntegerProductKernel {
   DType input = DType::kInt8;  ///< What `a` must hold: int8, uint8, or int16 with values of uint8.
   int group = 1;               ///< Every run's length is a multiple of this.
   int panel_vectors = 1;
   void (*multiply)(const PanelProduct&, const IntegerEpilogue&) = nullptr;
+  const IntegerWinogradKernel* winograd = nullptr;  ///< As Kernels::winograd, or null.
 };
 
 /// Products of float16 inputs and weights. A call's sums are float16 too until its epilogue, so its depth must be
@@ -245,7 +248,7 @@ struct Kernels {
   const AttentionKernels* attention = nullptr;
   void (*depthwise)(const DepthwiseRow&) = nullptr;
   QuadDepthwiseKernel quad_depthwise;
-  WinogradKernel winograd[2];
+  WinogradKernel winograd[2];  ///< For two outputs, and for four.
 
   /// Both give null for what has no vector form. The output may be one of the inputs.
   UnaryKernel* (*unary)(FunctionKind) = nullptr;

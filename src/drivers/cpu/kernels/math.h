@@ -59,10 +59,25 @@ TRIGA_INLINE Floats Sigmoid(Floats x) {
   return hn::Div(hn::IfThenElse(hn::Lt(x, Splat(0)), small, Splat(1)), hn::Add(small, Splat(1)));
 }
 
+/// 2^(x * scale), as power * rest. The exponent must round to between -126 and 128, where the power is infinite.
+/// It takes fewer steps than SplitExponential, but its error grows with the exponent, from 1e-7 to 1e-6.
+struct SplitPower {
+  TRIGA_INLINE SplitPower(Floats x, float scale) {
+    const Floats bias = Splat(kRoundingBias + 127);
+    const Floats biased = hn::MulAdd(x, Splat(scale), bias);
+    const Floats fraction = hn::MulAdd(x, Splat(scale), hn::Sub(bias, biased));
+    power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, biased)));
+    rest = Polynomial(fraction, 1.f, 0.693146978f, 0.240222421f, 0.0555073374f, 0.00967151281f, 0.00132647272f);
+  }
+
+  Floats power;
+  Floats rest;
+};
+
 /// factor * sigmoid(x), as factor / (1 + exp(-x)). From -x = 88.4 the exponential is infinite, and the result zero.
 TRIGA_INLINE Floats TimesSigmoid(Floats factor, Floats x) {
-  const auto [power, excess] = SplitExponential(hn::Neg(Clamper({-88.7f, -kLeastExponent})(x)));
-  return hn::Div(factor, hn::MulAdd(power, hn::Add(excess, Splat(1)), Splat(1)));
+  const auto [power, rest] = SplitPower(Clamper({-88.7f, -kLeastExponent})(x), -1.44269504f);
+  return hn::Div(factor, hn::MulAdd(power, rest, Splat(1)));
 }
 
 TRIGA_INLINE Floats Tanh(Floats x) {
@@ -92,9 +107,14 @@ TRIGA_INLINE Floats Erf(Floats x) {
                         hn::CopySign(hn::Sub(Splat(1), Erfc(hn::Abs(x))), x));
 }
 
+/// max(x, 0) - |x| * tail, where the polynomial is a minimax fit to the base-2 logarithm of the normal distribution's
+/// tail beyond |x|. The result is within 5e-8 before rounding.
 TRIGA_INLINE Floats Gelu(Floats x) {
-  const Floats tail = hn::Mul(Splat(0.5f), Erfc(hn::Mul(hn::Abs(x), Splat(0.707106781f))));
-  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail)));
+  const Floats size = AtMost(Splat(8), hn::Abs(x));
+  const Floats exponent = Polynomial(size, -1.f, -1.15111821f, -0.459088106f, -0.0528657059f, 0.00759576886f,
+                                     -5.4073729e-4f, -2.08959177e-5f, 5.00754817e-6f);
+  const auto [power, rest] = SplitPower(exponent, 1);
+  return hn::NegMulAdd(hn::Mul(size, power), rest, AtLeast(Splat(0), x));
 }
 
 /// (1 + tanh(u)) / 2 is sigmoid(2 u).

@@ -9,7 +9,15 @@ struct FloatInstruction {
 
   static TRIGA_INLINE Floats Spread(const float* input) { return Splat(*input); }
   static TRIGA_INLINE Floats Weights(const float* weights) { return Read(weights); }
-  static TRIGA_INLINE Floats Add(Floats sums, Floats input, Floats weights) { return hn::MulAdd(input, weights, sums); }
+  static TRIGA_INLINE Floats Add(Floats sums, Floats input, Floats weights) {
+#if HWY_TARGET == HWY_AVX2
+    // A tile fills the sixteen registers. Given a choice of forms, GCC moves the sums about and spills some.
+    asm("vfmadd231ps %2, %1, %0" : "+x"(sums.raw) : "x"(input.raw), "x"(weights.raw));
+    return sums;
+#else
+    return hn::MulAdd(input, weights, sums);
+#endif
+  }
 
 #if HWY_TARGET == HWY_NEON
   static constexpr int kGroupsInVector = kLanes;
@@ -27,7 +35,7 @@ struct FloatArithmetic {
   using Sums = Floats;
   using Epilogue = FloatEpilogue;
 
-  static constexpr int kVectors = kRegisters / 8;
+  static constexpr int kVectors = HWY_TARGET == HWY_AVX2 ? 3 : kRegisters / 8;
 
   static constexpr int MostRows(int vectors) {
     if (HWY_TARGET == HWY_SCALAR) return 4;
@@ -42,24 +50,30 @@ struct FloatArithmetic {
     const float* bias = epilogue.bias ? epilogue.bias : kZeros;
     const Rows<const float> later =
         epilogue.addend.data ? epilogue.addend : Rows<const float>{epilogue.out.data, epilogue.out.step};
-    ForTile(sums, place, [&](Floats& sum, int64_t row, int64_t column, int64_t) TRIGA_INLINE_LAMBDA {
+    const float* start = later.data + place.row * later.step;
+    ForTile(sums, {0, kLanes}, [&](Floats& sum, int64_t row, int64_t column, int64_t) TRIGA_INLINE_LAMBDA {
       sum = Read(bias + column);
-      if (column * sizeof(float) % 64 == 0) __builtin_prefetch(later.data + row * later.step + column);
+      if (row > 0 && column == 0) start = Opaque(start + later.step);
+      if (column * sizeof(float) % 64 == 0) __builtin_prefetch(start + column);
     });
   }
 
   template <int kRows, int kWide>
   static TRIGA_INLINE void Finish(Floats (&sums)[kRows][kWide], const FloatEpilogue& epilogue, TilePlace place) {
-    const auto [out, bias, addend, bounds] = epilogue;
-    if (addend.data) {
-      ForTile(sums, place,
-              [&, from = addend](Floats& sum, int64_t row, int64_t column, int64_t lanes)
-                  TRIGA_INLINE_LAMBDA { sum += Read(from.data + row * from.step + column, lanes); });
+    if (epilogue.addend.data) {
+      ForTileIn(sums, epilogue.addend, place,
+                [](Floats& sum, const float* from, int64_t lanes) TRIGA_INLINE_LAMBDA { sum += Read(from, lanes); });
     }
-    const Clamper clamp(bounds);
-    ForTile(sums, place, [&, to = out](Floats sum, int64_t row, int64_t column, int64_t lanes) TRIGA_INLINE_LAMBDA {
-      Write(clamp(sum), to.data + row * to.step + column, lanes);
-    });
+    if (epilogue.bounds.low != -kInfinity) {
+      const Floats low = Splat(epilogue.bounds.low);
+      ForTile(sums, place, [&](Floats& sum, auto...) TRIGA_INLINE_LAMBDA { sum = AtLeast(low, sum); });
+    }
+    if (epilogue.bounds.high != kInfinity) {
+      const Floats high = Splat(epilogue.bounds.high);
+      ForTile(sums, place, [&](Floats& sum, auto...) TRIGA_INLINE_LAMBDA { sum = AtMost(high, sum); });
+    }
+    ForTileIn(sums, epilogue.out, place,
+              [](Floats sum, float* to, int64_t lanes) TRIGA_INLINE_LAMBDA { Write(sum, to, lanes); });
   }
 };
 

@@ -39,6 +39,7 @@ class Slider {
     int64_t x;
     int64_t channel;
     int64_t lanes;
+    uint32_t present = 0;  ///< A bit for each column under its windows that is not padding.
   };
 
   /// Stores the first `count` of `sums`.
@@ -50,7 +51,7 @@ class Slider {
     if (row.encoding.dtype == DType::kFloat32) {
       const Clamper clamp(row.bounds);
       float* to = static_cast<float*>(row.out) + first;
-      TRIGA_UNROLL for (int output = 0; output < kCount; ++output, to += row.output_step) {
+      TRIGA_UNROLL for (int output = 0; output < kCount; ++output, to = Opaque(to + row.output_step)) {
         if (output < count) Write(clamp(scaled(sums[output])), to, block.lanes);
       }
       return;
@@ -64,7 +65,7 @@ class Slider {
       write_bytes(values, bytes + output * kLanes);
     }
     uint8_t* to = static_cast<uint8_t*>(row.out) + first;
-    TRIGA_UNROLL for (int output = 0; output < kCount; ++output, to += row.output_step) {
+    TRIGA_UNROLL for (int output = 0; output < kCount; ++output, to = Opaque(to + row.output_step)) {
       if (output < count) StoreLanes(hn::LoadU(kPixel, bytes + output * kLanes), kPixel, to, block.lanes);
     }
   }
@@ -80,15 +81,16 @@ class Slider {
     const Element* weights = static_cast<const Element*>(row.weights) + block.channel;
     for (int64_t y = 0; y < row.kernel_rows; ++y) {
       Vector taps[kWidth];
-      TRIGA_UNROLL for (int tap = 0; tap < kWidth; ++tap, weights += row.channels) {
+      TRIGA_UNROLL for (int tap = 0; tap < kWidth; ++tap, weights = Opaque(weights + row.channels)) {
         taps[tap] = Arithmetic::Load(weights, block.lanes);
       }
       const Element* inputs = static_cast<const Element*>(row.inputs[y]) + block.channel;
-      int64_t offset = left * row.input_step;
+      inputs += left * row.input_step;
+      const uint32_t present = kInterior ? ~0u : Opaque(block.present);
       TRIGA_UNROLL for (int column = 0; column < (kOutputs - 1) * kStride + kWidth;
-                        ++column, offset += row.input_step) {
-        if (!kInterior && static_cast<uint64_t>(left + column) >= static_cast<uint64_t>(row.input_width)) continue;
-        const Vector input = Arithmetic::Load(inputs + offset, block.lanes);
+                        ++column, inputs = Opaque(inputs + row.input_step)) {
+        if (!(present >> column & 1)) continue;
+        const Vector input = InRegister(Arithmetic::Load(inputs, block.lanes));
         TRIGA_UNROLL for (int tap = column % kStride; tap < kWidth; tap += kStride) {
           const int output = (column - tap) / kStride;
           if (tap <= column && output < kOutputs) sums[output] = Arithmetic::MulAdd(input, taps[tap], sums[output]);
@@ -114,8 +116,10 @@ class Slider {
           SlideBlock<kWidth, kStride, true>(row, write_bytes, {x, channel, kLanes});
         }
       }
+      const auto before = [&](int64_t column) { return (1u << HWY_MIN(HWY_MAX(column - left, 0), 31)) - 1; };
+      const uint32_t present = before(row.input_width) & ~before(0);
       ForVectors(row.channels - channel, [&](int64_t start, int64_t lanes) TRIGA_INLINE_LAMBDA {
-        SlideBlock<kWidth, kStride, false>(row, write_bytes, {x, channel + start, lanes});
+        SlideBlock<kWidth, kStride, false>(row, write_bytes, {x, channel + start, lanes, present});
       });
     }
   }

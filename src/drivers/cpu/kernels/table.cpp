@@ -7,6 +7,7 @@ void AddAll(Kernels& kernels) {
   AddIntegerProduct(kernels);
   AddDepthwise(kernels);
   AddWinograd(kernels);
+  AddIntegerWinograd(kernels);
   AddElementwise(kernels);
   AddConversions(kernels);
   AddPooling(kernels);

@@ -11,6 +11,13 @@
 //   Start, Finish                    what happens to a tile before the first depth and after the last.
 namespace triga::cpu::TRIGA_ISA {
 
+/// The depths in one turn of the inner loop. Beside AVX2's twelve multiply-adds, a turn for each would spend a fifth of
+/// the instructions on the loop itself, which is time lost when the core also runs a second hardware thread.
+template <class Instruction>
+inline constexpr int kStepOf = kStrideOf<Instruction> * (HWY_TARGET == HWY_AVX2 ? 4 : 1);
+/// How many times a turn asks for upcoming weights.
+inline constexpr int kFetches = HWY_TARGET == HWY_AVX2 ? 2 : 1;
+
 /// Where a tile lies in the output.
 struct TilePlace {
   int64_t row;
@@ -22,20 +29,27 @@ template <class T>
 class PatchCursor {
  public:
   TRIGA_INLINE explicit PatchCursor(const Patches& patches)
-      : patches_(patches), line_(static_cast<const T*>(patches.data)) {}
+      : patches_(patches), line_(static_cast<const T*>(patches.data)), next_(line_), left_(patches.line_length) {}
 
-  TRIGA_INLINE const T* Next() {
-    if (column_ == patches_.line_length) {
-      column_ = 0;
-      line_ += patches_.line_step;
+  template <int kCount>
+  TRIGA_INLINE void Take(const T* (&rows)[kCount]) {
+    const int64_t step = patches_.step;
+    if (left_ >= kCount) [[likely]] {
+      left_ -= kCount;
+      TRIGA_UNROLL for (const T*& row : rows) row = next_, next_ = Opaque(next_ + step);
+      return;
     }
-    return line_ + column_++ * patches_.step;
+    TRIGA_UNROLL for (const T*& row : rows) {
+      if (left_ == 0) left_ = patches_.line_length, next_ = line_ += patches_.line_step;
+      row = next_, next_ += step, --left_;
+    }
   }
 
  private:
   const Patches& patches_;
   const T* line_;
-  int64_t column_ = 0;
+  const T* next_;
+  int64_t left_;  ///< Rows in this line.
 };
 
 /// What a panel's tiles share.
@@ -46,7 +60,7 @@ struct PanelState {
   PatchCursor<typename Arithmetic::Instruction::Input> rows;
   TilePlace place;
   uintptr_t upcoming;
-  uintptr_t upcoming_step;  ///< Bytes for each long step.
+  uintptr_t upcoming_step;  ///< Bytes from one fetch to the next.
 };
 
 template <class Arithmetic, int kRows, int kVectors>
@@ -54,13 +68,14 @@ void MultiplyTiles(PanelState<Arithmetic>& state, int64_t tiles) {
   using Instruction = typename Arithmetic::Instruction;
   constexpr int kGroup = Instruction::kGroup;
   constexpr int kStride = kStrideOf<Instruction>;
+  constexpr int kStep = kStepOf<Instruction>;
   constexpr int64_t kWidth = kVectors * kLanesOf<typename Arithmetic::Sums>;
   const Patches& a = state.product.a;
   const uintptr_t upcoming_step = state.upcoming_step;
 
   for (; tiles > 0; --tiles, state.place.row += kRows) {
     const typename Instruction::Input* rows[kRows];
-    TRIGA_UNROLL for (int row = 0; row < kRows; ++row) rows[row] = state.rows.Next();
+    state.rows.Take(rows);
     typename Arithmetic::Sums sums[kRows][kVectors];
     Arithmetic::Start(sums, state.epilogue, state.place);
 
@@ -69,11 +84,15 @@ void MultiplyTiles(PanelState<Arithmetic>& state, int64_t tiles) {
     for (const Run* run = a.runs; run != a.runs + a.run_count; ++run) {
       int64_t depth = run->offset;
       const int64_t end = depth + run->length;
-      for (; depth + kStride <= end; depth += kStride, weights += kStride * kWidth, upcoming += upcoming_step) {
-        __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
-        AddDepths<Instruction, kStride>(sums, rows, depth, weights);
+      for (; depth + kStep <= end; depth += kStep, weights += kStep * kWidth, upcoming += kFetches * upcoming_step) {
+        TRIGA_UNROLL for (int fetch = 0; fetch < kFetches; ++fetch) {
+          __builtin_prefetch(Opaque(reinterpret_cast<const char*>(upcoming)) + fetch * upcoming_step, 0, 2);
+        }
+        TRIGA_UNROLL for (int done = 0; done < kStep; done += kStride) {
+          AddDepths<Instruction, kStride>(sums, rows, depth + done, weights + done * kWidth);
+        }
       }
-      if constexpr (kStride != kGroup) {
+      if constexpr (kStep != kGroup) {
         for (; depth < end; depth += kGroup, weights += kGroup * kWidth) {
           AddDepths<Instruction, kGroup>(sums, rows, depth, weights);
         }
@@ -100,20 +119,21 @@ void MultiplyPanel(const PanelProduct& product, const typename Arithmetic::Epilo
     if (columns <= (kVectors - 1) * kColumns) return MultiplyPanel<Arithmetic, kVectors - 1>(product, epilogue);
   }
   constexpr int64_t kMostRows = Arithmetic::MostRows(kVectors);
-  constexpr uint32_t kStepBytes = kStrideOf<Instruction> * kVectors * kColumns * sizeof(typename Arithmetic::Weight);
+  constexpr uint32_t kFetchBytes =
+      kStepOf<Instruction> * kVectors * kColumns * sizeof(typename Arithmetic::Weight) / kFetches;
   const auto tiles = static_cast<uint32_t>((rows + kMostRows - 1) / kMostRows);
   if (tiles == 0) return;
   const int64_t height = static_cast<uint32_t>(rows) / tiles;
   const int64_t taller = rows - height * tiles;
 
-  // Between them the tiles fetch as many upcoming weights as the panel has, a cache line to a step at most.
-  const bool fetch = product.upcoming != nullptr && tiles * 64 >= kStepBytes;
+  // Between them the tiles fetch as many upcoming weights as the panel has, a cache line to a fetch at most.
+  const bool fetch = product.upcoming != nullptr && tiles * 64 >= kFetchBytes;
   PanelState<Arithmetic> state{.product = product,
                                .epilogue = epilogue,
                                .rows = PatchCursor<typename Instruction::Input>(product.a),
                                .place = {.row = 0, .last_lanes = columns - (kVectors - 1) * kColumns},
                                .upcoming = reinterpret_cast<uintptr_t>(fetch ? product.upcoming : product.weights),
-                               .upcoming_step = fetch ? (kStepBytes + tiles - 1) / tiles : 0};
+                               .upcoming_step = fetch ? (kFetchBytes + tiles - 1) / tiles : 0};
   if (taller > 0) MultiplyTilesOf<Arithmetic, kVectors>(height + 1, state, taller);
   MultiplyTilesOf<Arithmetic, kVectors>(height, state, tiles - taller);
 }
@@ -127,6 +147,22 @@ TRIGA_INLINE void ForTile(Sums (&sums)[kRows][kVectors], TilePlace place, const 
            vector + 1 < kVectors ? kLanesOf<Sums> : place.last_lanes);
     }
   }
+}
+
+/// Calls body(sums, its address in `matrix`, lanes) for each vector of a tile.
+template <class Sums, int kRows, int kVectors, class T, class Body>
+TRIGA_INLINE void ForTileIn(Sums (&sums)[kRows][kVectors], Rows<T> matrix, TilePlace place, const Body& body) {
+  const auto walk = [&](int64_t last_lanes) TRIGA_INLINE_LAMBDA {
+    T* start = matrix.data + place.row * matrix.step;
+    ForTile(sums, {0, last_lanes}, [&](Sums& sum, int64_t row, int64_t column, int64_t lanes) TRIGA_INLINE_LAMBDA {
+      if (row > 0 && column == 0) start = Opaque(start + matrix.step);
+      body(sum, start + column, lanes);
+    });
+  };
+  if (place.last_lanes == kLanesOf<Sums>) [[likely]] {
+    return walk(kLanesOf<Sums>);
+  }
+  walk(place.last_lanes);
 }
 
 }  // namespace triga::cpu::TRIGA_ISA

@@ -39,11 +39,29 @@ void AddAttention(Kernels& kernels);
 void AddDepthwise(Kernels& kernels);
 void AddQuadDepthwise(Kernels& kernels);
 void AddWinograd(Kernels& kernels);
+void AddIntegerWinograd(Kernels& kernels);
 void AddElementwise(Kernels& kernels);
 void AddConversions(Kernels& kernels);
 void AddPooling(Kernels& kernels);
 void AddNormalization(Kernels& kernels);
 void AddCells(Kernels& kernels);
+
+/// Hides where a pointer or integer came from. Otherwise the compiler works out every address of a tile in advance,
+/// which takes more registers than there are.
+template <class T>
+TRIGA_INLINE T Opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+/// Keeps GCC from loading a vector again for each multiplication that uses it.
+template <class Vector>
+TRIGA_INLINE Vector InRegister(Vector vector) {
+#if HWY_TARGET == HWY_AVX2
+  asm("" : "+x"(vector.raw));
+#endif
+  return vector;
+}
 
 TRIGA_INLINE Floats Splat(float value) { return hn::Set(kFloats, value); }
 
@@ -53,10 +71,10 @@ TRIGA_INLINE Floats FirstLanes(Floats values, int64_t lanes, float otherwise) {
 }
 
 /// Calls body(start, lanes) for each vector of `count` elements. For whole vectors, `lanes` folds to a constant.
-template <class Body>
+template <int64_t kWidth = kLanes, class Body>
 TRIGA_INLINE void ForVectors(int64_t count, const Body& body) {
   int64_t start = 0;
-  for (; start + kLanes <= count; start += kLanes) body(start, kLanes);
+  for (; start + kWidth <= count; start += kWidth) body(start, kWidth);
   if (start < count) body(start, count - start);
 }
 

@@ -1,33 +1,15 @@
-#include "drivers/cpu/kernels/vector.h"
+#include "drivers/cpu/kernels/winograd_tile.h"
 
 namespace triga::cpu::TRIGA_ISA {
 namespace {
 
-// Each variant gives its three transforms along one axis. A tile takes them along the columns, then along the rows.
-
-/// F(2, 3), at the points 0, 1, -1 and infinity.
-struct TwoOutputs {
-  static constexpr int kOutputs = 2;
-  static constexpr int kPoints = 4;
-
+struct TwoOutputs : TwoOutputTransforms {
   static TRIGA_INLINE void Weights(const Floats (&g)[3], Floats (&u)[4]) {
     const Floats ends = g[0] + g[2];
     u[0] = g[0];
     u[1] = (ends + g[1]) * Splat(0.5f);
     u[2] = (ends - g[1]) * Splat(0.5f);
     u[3] = g[2];
-  }
-
-  static TRIGA_INLINE void Input(const Floats (&d)[4], Floats (&v)[4]) {
-    v[0] = d[0] - d[2];
-    v[1] = d[1] + d[2];
-    v[2] = d[2] - d[1];
-    v[3] = d[3] - d[1];
-  }
-
-  static TRIGA_INLINE void Output(const Floats (&m)[4], Floats (&y)[2]) {
-    y[0] = m[0] + m[1] + m[2];
-    y[1] = m[1] - m[2] + m[3];
   }
 };
 
@@ -77,29 +59,11 @@ struct FourOutputs {
   }
 };
 
-/// Applies a one-axis transform along both axes: read(row, column) gives the tile, and write(value, row, column) takes
-/// the result.
-template <int kFrom, int kTo, void (&Transform)(const Floats (&)[kFrom], Floats (&)[kTo]), class Reader, class Writer>
-TRIGA_INLINE void TransformTile(const Reader& read, const Writer& write) {
-  Floats halfway[kTo][kFrom];
-  Floats from[kFrom];
-  Floats to[kTo];
-  for (int column = 0; column < kFrom; ++column) {
-    TRIGA_UNROLL for (int row = 0; row < kFrom; ++row) from[row] = read(row, column);
-    Transform(from, to);
-    TRIGA_UNROLL for (int row = 0; row < kTo; ++row) halfway[row][column] = to[row];
-  }
-  for (int row = 0; row < kTo; ++row) {
-    Transform(halfway[row], to);
-    TRIGA_UNROLL for (int column = 0; column < kTo; ++column) write(to[column], row, column);
-  }
-}
-
 template <class Variant>
 void TransformWeights(Rows<const float> taps, Rows<float> points, int64_t count) {
   constexpr int kPoints = Variant::kPoints;
   for (int64_t index = 0; index < count; index += kLanes) {
-    TransformTile<3, kPoints, Variant::Weights>(
+    TransformTile<Floats, 3, kPoints, Variant::Weights>(
         [&](int y, int x) TRIGA_INLINE_LAMBDA { return Read(taps.data + (y * 3 + x) * taps.step + index); },
         [&](Floats value, int y, int x)
             TRIGA_INLINE_LAMBDA { Write(value, points.data + (y * kPoints + x) * points.step + index); });
@@ -112,26 +76,17 @@ void TransformInput(const Pixels<const float>& pixels, int64_t top, int64_t left
   constexpr int kPoints = Variant::kPoints;
   const Pixels<const float> image = pixels;
   const int64_t corner = top * image.row_step + left * image.column_step;
-  const auto transform = [&](const auto& inside) TRIGA_INLINE_LAMBDA {
+  WithTileBorder<kPoints>(image.extent, top, left, [&](const auto& inside) TRIGA_INLINE_LAMBDA {
     ForVectors(channels, [&](int64_t channel, int64_t lanes) TRIGA_INLINE_LAMBDA {
-      TransformTile<kPoints, kPoints, Variant::Input>(
+      TransformTile<Floats, kPoints, kPoints, Variant::Input>(
           [&](int y, int x) TRIGA_INLINE_LAMBDA {
-            if (!inside(top + y, left + x)) return hn::Zero(kFloats);
+            if (!inside(y, x)) return hn::Zero(kFloats);
             return Read(image.data + (corner + y * image.row_step + x * image.column_step + channel), lanes);
           },
           [&](Floats value, int y, int x)
               TRIGA_INLINE_LAMBDA { Write(value, points.data + (y * kPoints + x) * points.step + channel); });
     });
-  };
-  const auto inside = [&](int64_t y, int64_t x) TRIGA_INLINE_LAMBDA {
-    return static_cast<uint64_t>(y) < static_cast<uint64_t>(image.extent.rows) &&
-           static_cast<uint64_t>(x) < static_cast<uint64_t>(image.extent.columns);
-  };
-  if (inside(top, left) && inside(top + kPoints - 1, left + kPoints - 1)) {
-    transform([](int64_t, int64_t) { return true; });
-  } else {
-    transform(inside);
-  }
+  });
 }
 
 template <class Variant>
@@ -143,7 +98,7 @@ void TransformOutput(Rows<const float> points, int64_t channels, const float* bi
   const Clamper clamp(bounds);
   ForVectors(channels, [&](int64_t channel, int64_t lanes) TRIGA_INLINE_LAMBDA {
     const Floats offset = Read(bias + channel);
-    TransformTile<kPoints, Variant::kOutputs, Variant::Output>(
+    TransformTile<Floats, kPoints, Variant::kOutputs, Variant::Output>(
         [&](int y, int x) TRIGA_INLINE_LAMBDA { return Read(points.data + (y * kPoints + x) * points.step + channel); },
         [&](Floats value, int y, int x) TRIGA_INLINE_LAMBDA {
           if (y >= tile.extent.rows || x >= tile.extent.columns) return;

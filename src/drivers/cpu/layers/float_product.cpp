@@ -47,12 +47,12 @@ class FloatProduct final : public Product {
     const FloatEpilogue epilogue{ending.OutAt(frame, call.out), bias_,
                                  rest.adds_early() ? ending.ResidualAt(frame, call.out) : Rows<const float>{},
                                  rest.bounds()};
-    if (!rest.has_rest()) return MultiplyFloats(kernels_, call.a, call.rows, weights_, panels_, call.panels, epilogue);
-    for (int64_t panel = call.panels.begin; panel < call.panels.end; ++panel) {
-      MultiplyFloats(kernels_, call.a, call.rows, weights_, panels_, {panel, panel + 1}, epilogue);
-      const Spot spot{call.out.pixel, call.out.column + panels_.First(panel), call.out.stride};
-      rest.Finish(ending.OutAt(frame, spot), ending.ResidualAt(frame, spot), {call.rows, panels_.Columns(panel)});
-    }
+    MultiplyFloats(kernels_, call.a, call.rows, weights_, panels_, call.panels, epilogue);
+    if (!rest.has_rest()) return;
+    const int64_t first = panels_.First(call.panels.begin);
+    const Spot spot{call.out.pixel, call.out.column + first, call.out.stride};
+    rest.Finish(ending.OutAt(frame, spot), ending.ResidualAt(frame, spot),
+                {call.rows, std::min(panels_.columns, panels_.First(call.panels.end)) - first});
   }
 
  private:

@@ -50,6 +50,7 @@ Requantization::Requantization(Lowering& lowering, const Node& node, Interval ch
 
 void Requantization::Finish(Rows<float> values, Rows<void> out, Extent extent) const {
   const Rows<const float> in{values.data, values.step};
+  if (!through_floats_) return kernels_.quantize(in, out, extent, {output_.dtype, 1, output_.zero_point}, false);
   if (output_.dtype == DType::kFloat32) {
     return ApplyFunction(kernels_, activation_, in, {static_cast<float*>(out.data), out.step}, extent);
   }

@@ -19,6 +19,7 @@ class Requantization {
   const float* offsets() const { return offsets_; }
   Bounds bounds() const { return BoundsOf(activation_, encoding()); }
 
+  /// Takes floats that a kernel has scaled and clamped. Unless through_floats, the output must be of 8 bits.
   void Finish(Rows<float> values, Rows<void> out, Extent extent) const;
 
  private:
