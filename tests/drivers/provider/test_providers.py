@@ -302,7 +302,7 @@ def test_openvino_on_another_makers_processor():
 
 def configure_like(monkeypatch, original):
     """Adds the device `mine`."""
-    monkeypatch.setenv("TRIGA_DRIVER_PATH", os.getcwd())
+    monkeypatch.setenv("TRIGA_DRIVER_PATH", str(Path.cwd()))
     text = (BUILD / "lib" / f"triga_provider_{original}.manual.conf").read_text()
     Path("triga_provider_mine.conf").write_text(text, encoding="utf-8-sig", newline="\r\n")
 
