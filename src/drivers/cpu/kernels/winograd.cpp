@@ -70,6 +70,8 @@ void TransformWeights(Rows<const float> taps, Rows<float> points, int64_t count)
   }
 }
 
+// Both transforms of tiles fetch what the next tile in the row needs, since hardware does not follow their order.
+
 template <class Variant>
 void TransformInput(const Pixels<const float>& pixels, int64_t top, int64_t left, int64_t channels,
                     Rows<float> points) {
@@ -81,7 +83,9 @@ void TransformInput(const Pixels<const float>& pixels, int64_t top, int64_t left
       TransformTile<Floats, kPoints, kPoints, Variant::Input>(
           [&](int y, int x) TRIGA_INLINE_LAMBDA {
             if (!inside(y, x)) return hn::Zero(kFloats);
-            return Read(image.data + (corner + y * image.row_step + x * image.column_step + channel), lanes);
+            const float* from = image.data + (corner + y * image.row_step + x * image.column_step + channel);
+            __builtin_prefetch(from + kPoints * image.column_step);
+            return Read(from, lanes);
           },
           [&](Floats value, int y, int x)
               TRIGA_INLINE_LAMBDA { Write(value, points.data + (y * kPoints + x) * points.step + channel); });
@@ -103,7 +107,9 @@ void TransformOutput(Rows<const float> points, int64_t channels, const float* bi
         [&](Floats value, int y, int x) TRIGA_INLINE_LAMBDA {
           if (y >= tile.extent.rows || x >= tile.extent.columns) return;
           if (addend.data) value += Read(addend.data + y * addend.row_step + x * addend.column_step + channel, lanes);
-          Write(clamp(value + offset), tile.data + y * tile.row_step + x * tile.column_step + channel, lanes);
+          float* to = tile.data + y * tile.row_step + x * tile.column_step + channel;
+          __builtin_prefetch(to + Variant::kOutputs * tile.column_step);
+          Write(clamp(value + offset), to, lanes);
         });
   });
 }

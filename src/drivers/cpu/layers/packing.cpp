@@ -46,7 +46,10 @@ class RunSplitter {
 
 Panels Panels::Of(int64_t depth, int64_t columns, int lanes, int most_vectors) {
   const int64_t vectors = std::max<int64_t>(1, CeilDiv(columns, lanes));
-  return {depth, columns, CeilDiv(vectors, CeilDiv(vectors, most_vectors)) * lanes, lanes};
+  int64_t wide = CeilDiv(vectors, CeilDiv(vectors, most_vectors));
+  // A last panel of one vector needs a load for each multiplication.
+  if (wide > 2 && vectors % wide == 1 && vectors % (wide - 1) == 0 && vectors < 8 * wide) --wide;
+  return {depth, columns, wide * lanes, lanes};
 }
 
 template <class T>

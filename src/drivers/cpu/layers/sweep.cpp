@@ -151,6 +151,7 @@ void Sweep::RunTask(const Frame& frame, const TensorView& input, const Ending& e
                          y.stride * line_step_},
                    .out = {.stride = x.output == 1 ? grid_.line_step : grid_.pixel_step},
                    .scratch = scratch + staging_bytes_};
+  if (x.output == 1) call.a.step = call.a.line_step, call.a.line_length = INT64_MAX;
   // Lines whose outputs are not evenly spaced take a call each.
   const int64_t lines_in_call = grid_.line_step == x.output * call.out.stride ? lines.size() : 1;
   call.rows = lines_in_call * x.output;
