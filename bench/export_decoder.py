@@ -17,6 +17,7 @@ def write_onnx(name: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as cache:
         source = ["--input" if Path(name).is_dir() else "--model_name", name]
         settings = ["--precision", "int4", "--execution_provider", "cpu", "--cache_dir", cache]
+        settings += ["--extra_options", "hf_token=false"]  # Or it insists on a login, even for a public model.
         builder = [sys.executable, "-m", "onnxruntime_genai.models.builder"]
         subprocess.run([*builder, *source, "--output", folder, *settings], check=True)
 
