@@ -21,6 +21,8 @@ from sources import ROOT, all_sources, includes
 
 CLANG_TIDY = "clang-tidy-19"
 CHECKS = ROOT / ".clang-tidy"
+# Clang refuses these flags outright.
+GCC_PASSES = ("-fira-", "-fno-tree-")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "triga-lint")
 
 
@@ -58,7 +60,10 @@ def tool_identity() -> str:
 def read_units(build: Path) -> dict[Path, Unit]:
     """The unit of each source file. Of a file that is compiled for several instruction sets, the first is kept."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    units = [Unit(Path(entry["file"]), shlex.split(entry["command"])) for entry in entries]
+    units = [
+        Unit(Path(entry["file"]), [word for word in shlex.split(entry["command"]) if not word.startswith(GCC_PASSES)])
+        for entry in entries
+    ]
     return {source: unit for unit in reversed(units) for source in unit.sources()}
 
 

@@ -154,6 +154,12 @@ TEST(Elementwise, EveryFunctionOnEachScale) {
   }
 }
 
+TEST(Elementwise, GeluIsZeroFarBelowZero) {
+  Case test;
+  const TensorId x = test.Input(Array::Of<float>({3}, {-20, -100, -1e30f}));
+  test.Check({test.Add(Unary{{FunctionKind::kGelu}}, {x})}, "element-wise", 0);
+}
+
 TEST(Elementwise, ChainsThatBroadcast) {
   using enum BinaryKind;
   const Shape others[] = {{}, {19}, {7, 1}, {3, 1, 1, 19}, {70, 7, 19}, {3, 70, 1, 1}};

@@ -121,6 +121,27 @@ TEST_P(IntegerWinograd, GivesTheBytesOfThePlainAlgorithm) {
   }
 }
 
+TEST_P(IntegerWinograd, StackedOrNestedWithAnUnknownHeight) {
+  for (const bool nested : {false, true}) {
+    Case test;
+    test.cache_bytes = 96 << 10;
+    const auto convolve = [&](TensorId x, int64_t inputs, int64_t outputs, int64_t kernel) {
+      const Shape shape{outputs, inputs, kernel, kernel};
+      const TensorId weights = test.Quantized(test.Constant(test.Integers(DType::kInt8, shape)), {{1.f / 4096}, {0}});
+      return test.Add(Conv{Square(kernel, 1, kernel / 2)}, {x, weights}, DType::kUint8, 1, 127);
+    };
+    const TensorId x = test.Quantized(test.Input(test.Integers(DType::kUint8, {1, 150, 7, 4}), {1}), {{1}, {120}});
+    const TensorId wide = convolve(x, 4, 64, 3);
+    if (nested) {
+      const TensorId both = test.Add(Concat{3}, {wide, convolve(wide, 64, 64, 3)}, DType::kUint8, 1, 127);
+      Check(test, {convolve(both, 128, 3, 1)}, "unstacked");
+    } else {
+      Check(test, {convolve(wide, 64, 5, 3)}, "");
+      EXPECT_NE(test.every_sets_layers.find("int8 + conv 3x3 winograd"), std::string::npos) << test.every_sets_layers;
+    }
+  }
+}
+
 /// Among the pictures are those that make each transformed input, and the sums, as large as they can be.
 TEST_P(IntegerWinograd, NeverOverflows) {
   constexpr int64_t kMost = IntegerWinogradKernel::kMostInputs;

@@ -2,7 +2,8 @@
 
 #include "drivers/cpu/kernels/vector.h"
 
-// Transcendental functions on vectors, good to a few units in the last place. NaN passes through all of them.
+// Transcendental functions on vectors, good to a few units in the last place unless they say otherwise. NaN passes
+// through all of them.
 namespace triga::cpu::TRIGA_ISA {
 
 /// first + x * (second + x * (...))
@@ -108,9 +109,9 @@ TRIGA_INLINE Floats Erf(Floats x) {
 }
 
 /// max(x, 0) - |x| * tail, where the polynomial is a minimax fit to the base-2 logarithm of the normal distribution's
-/// tail beyond |x|. The result is within 5e-8 before rounding.
+/// tail beyond |x|. The result is within 7e-8 before rounding: an absolute bound, not a relative one.
 TRIGA_INLINE Floats Gelu(Floats x) {
-  const Floats size = AtMost(Splat(8), hn::Abs(x));
+  const Floats size = hn::IfThenElseZero(hn::Lt(hn::Abs(x), Splat(8)), hn::Abs(x));
   const Floats exponent = Polynomial(size, -1.f, -1.15111821f, -0.459088106f, -0.0528657059f, 0.00759576886f,
                                      -5.4073729e-4f, -2.08959177e-5f, 5.00754817e-6f);
   const auto [power, rest] = SplitPower(exponent, 1);

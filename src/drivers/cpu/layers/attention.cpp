@@ -73,7 +73,7 @@ class BlockedAttention : AttentionOperands {
         keys_(Panels::Of(k.extent().columns, keys(), kernels.lanes, kernels.panel_vectors)),
         values_(Panels::Of(keys(), width(), kernels.lanes, kernels.panel_vectors)),
         blocks_(Partition::OfAtMost(q.matrices.extent.rows, kBlockQueries)),
-        tile_(std::min(keys_.padded_columns(), kTileKeys / keys_.width * keys_.width)) {
+        tile_(std::min(keys_.padded_columns(), RoundUp(kTileKeys, keys_.width))) {
     const double cycles = operations_for_query() * static_cast<double>(blocks_.largest() + 16) / (4 * kernels.lanes);
     tasks_ = Partition::AmongThreads(batch * groups * heads_in_group * blocks_.parts, cycles, threads);
   }

@@ -13,7 +13,8 @@ Interval VisibleKeys(const Kernels& kernels, StridedMatrix mask, Extent extent, 
 /// that the caller lends, so another object over the same memory is the same sums.
 class AttentionSums {
  public:
-  /// The most keys in a tile: their scores for a block of queries stay in L1, and short sequences need only one.
+  /// The keys in a tile, before rounding up to whole panels: their scores for a block of queries stay in L1, and short
+  /// sequences need only one.
   static constexpr int64_t kTileKeys = 256;
 
   static int64_t Floats(Extent extent) {

@@ -194,7 +194,8 @@ class Winograd final : public WeightedLayer {
   Method::Split split_;
 };
 
-/// Estimates in cycles, for a core with two multiply pipes. The rates were fitted on an Ice Lake Xeon.
+/// Estimates in cycles, for a core with two multiply pipes. The rates were fitted for floats on an Ice Lake Xeon.
+/// Those of 8 bits follow from the widths of the operands.
 struct CostModel {
   double Products(double rows, double matrices, double weight_size) const {
     const double weights = matrices * inputs * outputs;
