@@ -11,8 +11,9 @@
 namespace triga::cpu {
 namespace {
 
-/// A block's slots should stay in L2 between the stages.
-constexpr int64_t kTileBlockBytes = 160 << 10;
+/// A block's slots should stay in L2 between the stages, while the weights pass through it.
+constexpr int64_t kBlocksInCache = 8;
+/// Fills the product's tiles, whether they have four rows or six.
 constexpr int64_t kLeastBlockTiles = 12;
 /// The most that slots take when they hold all of a layer's tiles.
 constexpr int64_t kSharedBytes = 1536 << 10;
@@ -92,7 +93,8 @@ class Winograd final : public WeightedLayer {
   int64_t slot_columns() const { return std::max(padded_inputs(), panels_.padded_columns()); }
   int64_t tile_bytes() const { return points() * slot_columns() * int64_t{sizeof(float)}; }
   int64_t block_tiles() const {
-    return std::max({kLeastBlockTiles, kTileBlockBytes / tile_bytes(), std::min(panels_.columns / 4, panels_.depth)});
+    const int64_t to_repay_weights = std::min(panels_.columns / 4, panels_.depth) / kLeastBlockTiles * kLeastBlockTiles;
+    return std::max({kLeastBlockTiles, kernels_.cache_bytes / kBlocksInCache / tile_bytes(), to_repay_weights});
   }
 
   Plan StartPlan(const Binding& binding, const Ending& ending) const {
