@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/cancellation.h"
+#include "base/clock.h"
 #include "base/os/processor.h"
 
 namespace {

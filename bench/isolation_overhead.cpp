@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "api/devices.h"
+#include "base/clock.h"
 #include "base/percentile.h"
 #include "device/shared_buffer.h"
 #include "ir/builder.h"

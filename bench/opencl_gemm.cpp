@@ -7,6 +7,7 @@
 #include <functional>
 #include <random>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/percentile.h"
 #include "drivers/opencl/host/tuner.h"

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/clock.h"
 #include "base/percentile.h"
 #include "ir/builder.h"
 #include "ir/ops/convolution.h"

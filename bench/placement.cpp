@@ -4,6 +4,7 @@
 
 #include "analysis/tune/timed_plan.h"
 #include "api/tune.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "ir/builder.h"
 #include "ir/ops/convolution.h"

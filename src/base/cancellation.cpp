@@ -1,7 +1,6 @@
 #include "base/cancellation.h"
 
-#include <chrono>
-
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/interruption.h"
 
@@ -12,8 +11,6 @@ namespace {
 thread_local char thread_mark = 0;
 
 }  // namespace
-
-double Now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 void Cancellation::PollOnThisThread() { polling_thread_ = &thread_mark; }
 

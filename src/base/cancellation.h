@@ -5,9 +5,6 @@
 
 namespace triga {
 
-/// Seconds on a clock that never goes back.
-double Now();
-
 /// Lets another thread, or a deadline, end a run. Long work calls Check between its steps.
 class Cancellation {
  public:

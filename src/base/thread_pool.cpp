@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/aligned_bytes.h"
-#include "base/cancellation.h"
+#include "base/clock.h"
 #include "base/os/cores.h"
 #include "base/os/process.h"
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/clock.h"
+#include "base/os/folder.h"
 #include "base/os/installation.h"
 #include "base/os/process.h"
 #include "isolation/wire/codec.h"

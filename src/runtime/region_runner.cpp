@@ -2,6 +2,7 @@
 #include <cstring>
 #include <optional>
 
+#include "base/clock.h"
 #include "runtime/binding_cache.h"
 #include "runtime/frame.h"
 #include "runtime/region.h"

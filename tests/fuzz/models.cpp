@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/clock.h"
 #include "drivers/cpu/driver.h"
 #include "drivers/cpu/instruction_sets.h"
 #include "drivers/reference/driver.h"

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "base/clock.h"
 #include "errors.h"
 #include "ir/builder.h"
 #include "ir/elements.h"

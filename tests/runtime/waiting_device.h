@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/clock.h"
 #include "drivers/cpu/driver.h"
 
 namespace triga {

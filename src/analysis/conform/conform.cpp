@@ -5,6 +5,7 @@
 
 #include "analysis/conform/cases.h"
 #include "analysis/conform/checks.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/os/file.h"
 #include "base/version.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/tune/costs.h"
+#include "base/clock.h"
 
 namespace triga {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/failover.h"
+#include "base/clock.h"
 #include "base/percentile.h"
 
 namespace triga {

@@ -9,6 +9,7 @@
 #include "analysis/tune/oracle.h"
 #include "analysis/tune/packaged_regions.h"
 #include "analysis/tune/timed_plan.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "runtime/chip_extras.h"
 #include "runtime/describe_devices.h"

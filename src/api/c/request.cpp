@@ -6,6 +6,7 @@
 #include "api/c/handles.h"
 #include "api/c/worker.h"
 #include "api/c_tensor.h"
+#include "base/clock.h"
 
 using triga::Given;
 using triga::Guard;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/os/descriptor.h"
@@ -42,6 +43,16 @@ std::vector<FolderEntry> ListFiles(const std::string& folder) {
     files.push_back({folder + "/" + entry->d_name, static_cast<size_t>(status.st_size), Nanoseconds(status.st_mtim)});
   }
   return files;
+}
+
+std::vector<std::string> NamesInFolder(const std::string& folder, std::string_view prefix) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
+    if (std::string_view(entry->d_name).starts_with(prefix)) names.emplace_back(entry->d_name);
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 void Touch(const std::string& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace triga::os {
@@ -19,6 +20,9 @@ void MakePrivateFolder(const std::string& path);
 
 /// The plain files of a folder, in no order; none if it cannot be read.
 std::vector<FolderEntry> ListFiles(const std::string& folder);
+
+/// The names in a folder that start with `prefix`, sorted; none if it cannot be read.
+std::vector<std::string> NamesInFolder(const std::string& folder, std::string_view prefix);
 
 /// Sets a file's modification time to now, if that is allowed.
 void Touch(const std::string& path);

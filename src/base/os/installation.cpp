@@ -1,13 +1,11 @@
 #include "base/os/installation.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
-#include <climits>
-#include <cstdlib>
-#include <memory>
+
+#include "base/os/real_path.h"
 
 namespace triga::os {
 namespace {
@@ -38,25 +36,5 @@ std::vector<std::string> Candidates(const char* usual, const char* installed) {
 
 std::vector<std::string> LibraryFolders() { return Candidates("../lib", TRIGA_PROGRAMS_TO_LIBRARIES); }
 std::vector<std::string> ProgramFolders() { return Candidates("../bin", TRIGA_LIBRARIES_TO_PROGRAMS); }
-
-std::vector<std::string> NamesInFolder(const std::string& folder, std::string_view prefix) {
-  std::vector<std::string> names;
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
-  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
-    if (std::string_view(entry->d_name).starts_with(prefix)) names.emplace_back(entry->d_name);
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-std::string AbsolutePath(const std::string& path) {
-  char resolved[PATH_MAX];
-  return realpath(path.c_str(), resolved) != nullptr ? resolved : path;
-}
-
-std::string TrustedEnvironment(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr ? value : "";
-}
 
 }  // namespace triga::os

@@ -11,13 +11,4 @@ namespace triga::os {
 std::vector<std::string> LibraryFolders();
 std::vector<std::string> ProgramFolders();
 
-/// The names in a folder that start with `prefix`, sorted; none if it cannot be read.
-std::vector<std::string> NamesInFolder(const std::string& folder, std::string_view prefix);
-
-/// `path` without links or dots, or as it is if nothing is there.
-std::string AbsolutePath(const std::string& path);
-
-/// An environment variable that says what to load. Empty if it is not set, or if the program runs set-user-ID.
-std::string TrustedEnvironment(const char* name);
-
 }  // namespace triga::os

@@ -11,8 +11,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "base/cancellation.h"
-#include "base/os/installation.h"
+#include "base/clock.h"
+#include "base/os/folder.h"
 
 namespace triga::os {
 namespace {

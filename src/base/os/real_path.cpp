@@ -13,4 +13,9 @@ std::string RealPath(const std::string& path) {
   return resolved;
 }
 
+std::string AbsolutePath(const std::string& path) {
+  char resolved[PATH_MAX];
+  return realpath(path.c_str(), resolved) != nullptr ? resolved : path;
+}
+
 }  // namespace triga::os

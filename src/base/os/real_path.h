@@ -7,4 +7,7 @@ namespace triga::os {
 /// The absolute path of an existing file or folder, with every link, "." and ".." followed. Throws kFile.
 std::string RealPath(const std::string& path);
 
+/// `path` without links or dots, or as it is if nothing is there.
+std::string AbsolutePath(const std::string& path);
+
 }  // namespace triga::os

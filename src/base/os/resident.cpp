@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/os/installation.h"
+#include "base/os/folder.h"
 #include "base/os/system_file.h"
 
 namespace triga::os {

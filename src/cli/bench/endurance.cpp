@@ -4,6 +4,7 @@
 #include <atomic>
 #include <future>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/os/resident.h"
 #include "base/percentile.h"

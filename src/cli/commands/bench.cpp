@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/letter_case.h"
 #include "base/log.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/letter_case.h"
 #include "cli/commands.h"

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/os/environment.h"
+#include "base/os/folder.h"
 #include "base/os/installation.h"
+#include "base/os/real_path.h"
 #include "base/text.h"
 
 namespace triga::plugin {

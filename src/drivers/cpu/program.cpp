@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/arena_plan.h"
+#include "base/clock.h"
 #include "device/output_shapes.h"
 #include "drivers/cpu/stack.h"
 

@@ -2,7 +2,7 @@
 
 #include "triga/driver.h"
 
-#include "base/cancellation.h"
+#include "base/clock.h"
 #include "device/plugin/driver_side.h"
 #include "drivers/provider/device.h"
 

@@ -1,8 +1,10 @@
 #include "drivers/provider/libraries.h"
 
 #include "base/error.h"
+#include "base/os/environment.h"
 #include "base/os/folder.h"
 #include "base/os/installation.h"
+#include "base/os/real_path.h"
 
 namespace triga::provider {
 namespace {

@@ -1,6 +1,7 @@
 #include "drivers/reference/driver.h"
 
 #include "base/arena_plan.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/version.h"
 #include "device/output_shapes.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/os/installation.h"
+#include "base/os/folder.h"
 #include "base/os/rockchip.h"
 #include "base/os/system_file.h"
 #include "base/text.h"

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/cancellation.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "device/plugin/driver_side.h"
 #include "drivers/rknn/exchange.h"

@@ -4,7 +4,7 @@
 #include <deque>
 #include <numeric>
 
-#include "base/cancellation.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/rounding.h"
 #include "device/plugin/driver_side.h"

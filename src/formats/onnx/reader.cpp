@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "base/as_text.h"
 #include "base/log.h"
+#include "formats/onnx/git_lfs.h"
 #include "formats/onnx/operators.h"
 
 namespace triga::onnx {
@@ -143,7 +145,7 @@ class Surveyor {
 }  // namespace
 
 Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* custom_ops) {
-  const ModelMessage message = Parse(TextOf(file));
+  const ModelMessage message = Parse(AsText(file.bytes()));
   RequireSupport(message, custom_ops);
 
   Model model{.metadata = message.metadata};
@@ -165,7 +167,7 @@ Model Read(const Blob& file, const std::string& folder, const CustomOpCatalog* c
 }
 
 Survey SurveyNodes(const Blob& file, const CustomOpCatalog* custom_ops) {
-  const ModelMessage message = Parse(TextOf(file));
+  const ModelMessage message = Parse(AsText(file.bytes()));
   Source source{message, {file, ""}, custom_ops};
   return Surveyor(source).Finish();
 }

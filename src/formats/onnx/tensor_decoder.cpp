@@ -10,6 +10,7 @@
 #include "base/os/real_path.h"
 #include "base/rounding.h"
 #include "base/whole_number.h"
+#include "formats/onnx/git_lfs.h"
 #include "formats/onnx/wire.h"
 #include "ir/fit.h"
 
@@ -93,15 +94,6 @@ Blob AsZerosAndOnes(const Blob& stored) {
 
 }  // namespace
 
-std::string_view TextOf(const Blob& file) { return AsText(file.bytes()); }
-
-void RefuseGitLfsPointer(std::string_view bytes, std::string_view what) {
-  constexpr size_t kByteOrderMark = 3;
-  if (bytes.substr(0, 64).find("version https://git-lfs") <= kByteOrderMark) {
-    InvalidModel("{} is a Git LFS pointer, not the data itself; run \"git lfs pull\" to fetch that", what);
-  }
-}
-
 DecodedTensor TensorDecoder::Decode(const TensorMessage& message) {
   allowance_.Spend(message.bytes.size());
   DecodedTensor decoded = message.sparse ? DecodeSparse(message.bytes) : DecodeDense(message.bytes);
@@ -162,7 +154,7 @@ DecodedTensor TensorDecoder::DecodeSparse(std::string_view message) {
 Blob TensorDecoder::StoredBytes(const Fields& fields, const ElementType& type, size_t size) {
   if (fields.is_external) return ExternalBytes(fields, size);
   if (fields.pieces.size() == 1) {
-    return file_.Slice(fields.pieces[0].data() - TextOf(file_).data(), fields.pieces[0].size());
+    return file_.Slice(fields.pieces[0].data() - AsText(file_.bytes()).data(), fields.pieces[0].size());
   }
   std::string joined;
   for (const std::string_view piece : fields.pieces) joined += piece;
@@ -202,7 +194,7 @@ const Blob& TensorDecoder::ExternalFile(const std::string& location) {
   const std::string path = os::RealPath(root + location);
   if (!path.starts_with(root)) refuse();
   const Blob file = os::MapFile(path);
-  RefuseGitLfsPointer(TextOf(file), location);
+  RefuseGitLfsPointer(AsText(file.bytes()), location);
   return external_files_[location] = file;
 }
 

@@ -9,12 +9,6 @@
 
 namespace triga::onnx {
 
-/// A file's bytes, as the parser takes them.
-std::string_view TextOf(const Blob& file);
-
-/// Throws kInvalidModel, naming `what`, for the text that Git leaves in place of a large file that it has not fetched.
-void RefuseGitLfsPointer(std::string_view bytes, std::string_view what = "the file");
-
 struct DecodedTensor {
   Tensor tensor;
   const ElementType* type = nullptr;  ///< As the file has it.

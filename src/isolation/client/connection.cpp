@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/os/process.h"
 
 namespace triga::isolation {

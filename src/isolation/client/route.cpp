@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/os/installation.h"
+#include "base/os/environment.h"
 #include "base/os/process.h"
 #include "base/os/shared_memory.h"
 #include "isolation/client/driver.h"

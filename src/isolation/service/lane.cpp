@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/os/processor.h"
 #include "device/shared_buffer.h"
 #include "formats/package/flat.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "base/clock.h"
 #include "base/os/confinement.h"
 #include "base/os/process.h"
 #include "isolation/service/replies.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "isolation/host_settings.h"
 
 namespace triga::isolation {

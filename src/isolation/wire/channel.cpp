@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "base/cancellation.h"
+#include "base/clock.h"
 
 namespace triga::isolation {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "base/as_text.h"
 #include "base/os/file.h"
 #include "formats/onnx/operators.h"
 
@@ -25,7 +26,7 @@ std::string OperatorTables() {
 }
 
 TEST(OperatorsPage, EndsWithTheReadersOwnTables) {
-  const std::string page(TextOf(os::MapFile(OPERATORS_PAGE)));
+  const std::string page(AsText(os::MapFile(OPERATORS_PAGE).bytes()));
   const std::string current = page.substr(0, page.find("| Kind |")) + OperatorTables();
   if (std::getenv("TRIGA_UPDATE_DOCS")) return os::WriteFile(OPERATORS_PAGE, std::as_bytes(std::span(current)));
   EXPECT_EQ(page, current) << "Run this test with TRIGA_UPDATE_DOCS=1 to rewrite the page";

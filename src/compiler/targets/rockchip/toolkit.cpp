@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/interruption.h"
+#include "base/os/environment.h"
 #include "base/os/folder.h"
-#include "base/os/installation.h"
 
 namespace triga::rockchip {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <limits>
 
-#include "base/cancellation.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
 
