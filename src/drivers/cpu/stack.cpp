@@ -82,6 +82,17 @@ class StackPlanner {
     return 0;
   }
 
+  /// How many layers come before the cut at the smallest tensor. Of equal ones it takes the longest-lived: the start of
+  /// a residual block, since a cut inside the block keeps that one too.
+  int64_t NarrowestCut() const {
+    std::vector<std::pair<size_t, int64_t>> costs;
+    for (const Candidate& candidate : candidates_.first(candidates_.size() - 1)) {
+      const int64_t lifetime = program_.HomeOf(candidate.output).last_reader - (layers_.begin + std::ssize(costs));
+      costs.emplace_back(binding_[candidate.output].bytes(), -lifetime);
+    }
+    return std::ranges::min_element(costs) - costs.begin() + 1;
+  }
+
   std::optional<Stack> Plan() {
     for (size_t index = 0; index < candidates_.size(); ++index) {
       if (!AddMember(index)) return std::nullopt;
@@ -236,22 +247,19 @@ class StackPlanner {
   std::vector<Schedule> schedules_;
 };
 
-/// Makes a stack of the candidates, which start at layer `first`, or else cuts them at their smallest tensor.
-void AddStacks(const Program& program, const Binding& binding, int64_t first, std::span<const Candidate> candidates,
-               std::vector<Stack>& stacks) {
-  if (candidates.size() < 2) return;
+/// Makes a stack of the candidates, which start at layer `first`, or else of those after a cut. Returns how many come
+/// before that stack, or before the last candidate if it is left alone.
+int64_t AddLastStack(const Program& program, const Binding& binding, int64_t first,
+                     std::span<const Candidate> candidates, std::vector<Stack>& stacks) {
+  if (candidates.size() < 2) return 0;
   StackPlanner planner(program, binding, first, candidates);
   const int64_t forced_cut = planner.ForcedCut();
   if (std::optional<Stack> stack = forced_cut > 0 ? std::nullopt : planner.Plan()) {
     stacks.push_back(std::move(*stack));
-    return;
+    return 0;
   }
-  const auto smallest = std::min_element(candidates.begin(), candidates.end() - 1, [&](const auto& a, const auto& b) {
-    return binding[a.output].bytes() < binding[b.output].bytes();
-  });
-  const int64_t cut = forced_cut > 0 ? forced_cut : smallest - candidates.begin() + 1;
-  AddStacks(program, binding, first, candidates.first(cut), stacks);
-  AddStacks(program, binding, first + cut, candidates.subspan(cut), stacks);
+  const int64_t cut = forced_cut > 0 ? forced_cut : planner.NarrowestCut();
+  return cut + AddLastStack(program, binding, first + cut, candidates.subspan(cut), stacks);
 }
 
 std::optional<Candidate> CandidateOf(const Layer& layer, const Binding& binding) {
@@ -281,8 +289,10 @@ std::vector<Stack> FindStacks(const Program& program, const Binding& binding) {
   std::vector<Stack> stacks;
   std::vector<Candidate> run;
   const auto end_run = [&](int64_t end) {
-    AddStacks(program, binding, end - std::ssize(run), run, stacks);
-    run.clear();
+    const int64_t first = end - std::ssize(run);
+    const auto known = std::ssize(stacks);
+    while (!run.empty()) run.resize(AddLastStack(program, binding, first, run, stacks));
+    std::reverse(stacks.begin() + known, stacks.end());
   };
   for (int64_t layer = 0; layer < std::ssize(program.layers); ++layer) {
     std::optional<Candidate> next;

@@ -111,6 +111,28 @@ TEST(Stack, RandomChains) {
   EXPECT_GT(stacked, kChains / 4);
 }
 
+TEST(Stack, IsCutBetweenResidualBlocks) {
+  Case test;
+  test.cache_bytes = 64 << 10;
+  TensorId x = test.Input({1, 96, 128, 16});
+  for (int block = 0; block < 2; ++block) {
+    const TensorId blurred = Convolve(test, x, 16, 16, Square(3, 1, 1), 16);
+    x = test.Add(Binary{}, {x, Convolve(test, blurred, 16, 16, Square(1), 1, {})});
+  }
+  test.Check({x}, "depthwise conv 3x3 + conv 1x1;depthwise conv 3x3 + conv 1x1;");
+}
+
+TEST(Stack, JoinsAgainWhatANeedlessCutParted) {
+  Case test;
+  test.cache_bytes = 64 << 10;
+  TensorId x = test.Add(Transpose{{0, 2, 3, 1}}, {test.Input({1, 4, 96, 64})});
+  for (const int64_t channels : {4, 8}) {
+    const TensorId expanded = Convolve(test, Convolve(test, x, channels, 32), 32, 32, Square(3, 1, 1), 32);
+    x = Convolve(test, expanded, 32, 8);
+  }
+  test.Check({x}, "copy + conv 1x1 + depthwise conv 3x3 + conv 1x1;conv 1x1 + ");
+}
+
 TEST(Stack, Quantized) {
   for (const int64_t stride : {1, 2}) {
     Case test;
