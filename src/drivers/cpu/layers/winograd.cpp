@@ -15,6 +15,9 @@ namespace {
 constexpr int64_t kBlocksInCache = 8;
 /// Fills the product's tiles, whether they have four rows or six.
 constexpr int64_t kLeastBlockTiles = 12;
+/// Two tiles of four rows. Fewer would leave the multipliers waiting for weights.
+constexpr int64_t kLeastThriftyTiles = 8;
+constexpr int64_t kTensorsOverSlots = 10;
 /// The most that slots take when they hold all of a layer's tiles.
 constexpr int64_t kSharedBytes = 1536 << 10;
 constexpr double kCyclesPerTransformedVector = 5;
@@ -42,8 +45,9 @@ class Winograd final : public WeightedLayer {
         split_ == Method::Split::kByCost ? tiles < panels_.columns : split_ == Method::Split::kPanels;
     const bool is_one_block = by_weights && tiles * tile_bytes() <= kSharedBytes;
     const bool is_shared = is_one_block && binding.threads > 1;
+    const int64_t most_tiles = ThriftyBlockTiles(plan.geometry, binding.threads);
     SetBlocks(plan,
-              is_one_block ? Partition{tiles, 1} : Partition::OfAtMost(tiles, block_tiles()).EvenFor(binding.threads));
+              is_one_block ? Partition{tiles, 1} : Partition::OfAtMost(tiles, most_tiles).EvenFor(binding.threads));
     return {.run = [=, this](const Frame& frame) { is_shared ? RunShared(frame, plan) : RunBlocks(frame, plan); },
             .scratch_bytes = plan.SlotBytes(is_shared ? 1 : points() + 1),
             .shared_bytes = plan.SlotBytes(is_shared ? points() : 0),
@@ -95,6 +99,14 @@ class Winograd final : public WeightedLayer {
   int64_t block_tiles() const {
     const int64_t to_repay_weights = std::min(panels_.columns / 4, panels_.depth) / kLeastBlockTiles * kLeastBlockTiles;
     return std::max({kLeastBlockTiles, kernels_.cache_bytes / kBlocksInCache / tile_bytes(), to_repay_weights});
+  }
+
+  /// Weights that stay in the cache need no repaying, so then the threads' slots are kept small beside the tensors.
+  int64_t ThriftyBlockTiles(const Geometry& geometry, int threads) const {
+    if (static_cast<int64_t>(points_->weight_bytes()) > kernels_.cache_bytes) return block_tiles();
+    const int64_t tensor_bytes =
+        geometry.images * geometry.output_pixels() * (geometry.channels + panels_.columns) * SizeOf(dtype_);
+    return std::clamp(tensor_bytes / kTensorsOverSlots / threads / tile_bytes(), kLeastThriftyTiles, block_tiles());
   }
 
   Plan StartPlan(const Binding& binding, const Ending& ending) const {
