@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -97,11 +98,12 @@ def measure(arguments: argparse.Namespace, threads: int) -> list[list[float]]:
     tokens = np.random.default_rng(0).integers(100, 10000, length).tolist()
     prompt, following = tokens[: arguments.prompt], tokens[arguments.prompt :]
     require_agreement(models, prompt)
-    rounds = [[take_turn(model, prompt, following) for model in models] for _ in range(arguments.turns)]
-    turns = list(zip(*rounds, strict=True))
+    engines = [partial(take_turn, model, prompt, following) for model in models]
     if arguments.llama_bench:
         gguf = path.with_suffix(".gguf")
-        turns.append((llama_turn(arguments.llama_bench, gguf, threads, len(prompt), len(following)),))
+        engines.append(partial(llama_turn, arguments.llama_bench, gguf, threads, len(prompt), len(following)))
+    rounds = [[engine() for engine in engines] for _ in range(arguments.turns)]
+    turns = list(zip(*rounds, strict=True))
     return [[statistics.median(turn[phase] for turn in own) for own in turns] for phase in (0, 1)]
 
 
