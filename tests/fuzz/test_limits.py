@@ -131,6 +131,12 @@ def test_a_terabyte_that_the_inputs_ask_for_is_refused_by_the_run(tmp_path):
     assert '"fill": float32[524288,524288] takes' in capped("run", model, tmp_path / "s.npy", status=1).stderr
 
 
+def test_a_resize_is_refused_before_its_tables_fill_the_memory(tmp_path):
+    np.save(tmp_path / "x.npy", np.ones((1, 1, 2), np.float32))
+    text = f"g (float[1, 1, 2] x) => (y) {{ s = Constant<value_ints = [1, 1, {2**33}]>() y = Resize(x, , , s) }}"
+    assert "the limit is 67108864" in capped("run", saved(text, tmp_path), tmp_path / "x.npy", status=1).stderr
+
+
 @pytest.mark.skipif(UNDER_ADDRESS_SANITIZER, reason="it needs the cap on memory")
 def test_a_reference_loop_that_runs_out_of_memory_names_its_node(tmp_path):
     """The result of 400 MB fits, but not its sums as doubles."""

@@ -8,6 +8,8 @@ namespace triga::cpu {
 namespace {
 
 constexpr int64_t kMostMembers = 12;
+/// A schedule grows with the lines, and is made before any tensor is allocated.
+constexpr int64_t kMostLines = 1 << 16;
 /// A band must have enough pixels to fill the products' tiles, and to repay the reading of the weights.
 constexpr int64_t kLeastBandPixels = 48;
 constexpr int64_t kWeightBytesForPixel = 2048;
@@ -267,7 +269,7 @@ std::optional<Candidate> CandidateOf(const Layer& layer, const Binding& binding)
   if (!layer.stacks || layer.outputs.size() > 1 || output.shape.rank() != 4 || output.bytes() == 0) return std::nullopt;
   const Binding one_thread{binding.shapes, binding.kernels, 1, binding.nests};
   std::optional<LineWork> work = layer.BindLines(one_thread);
-  if (!work) return std::nullopt;
+  if (!work || work->lines > kMostLines) return std::nullopt;
   const auto line_bytes = static_cast<int64_t>(output.bytes()) / (work->images * work->lines);
   return Candidate{layer.outputs[0], line_bytes, std::move(*work), layer.Bind(one_thread)};
 }

@@ -102,20 +102,21 @@ double FilterWeight(const Resize& op, double distance) {
   return op.interpolation == Interpolation::kLinear ? std::max(0.0, 1 - d) : CubicWeight(d, op.cubic_a);
 }
 
-/// Appends the taps around `place`, with the filter's distances multiplied by `squeeze`.
-void AppendFiltered(const Resize& op, int64_t input, float place, double squeeze, AxisSamples& samples) {
-  const int64_t first = static_cast<int64_t>(std::floor(place)) + 1 - samples.taps / 2;
+/// Sets the taps around `place`, with the filter's distances multiplied by `squeeze`.
+void SetFilter(const Resize& op, int64_t input, float place, double squeeze, std::span<int64_t> indices,
+               std::span<float> weights) {
+  const int64_t first = static_cast<int64_t>(std::floor(place)) + 1 - std::ssize(indices) / 2;
   double total = 0;
-  for (int64_t index = first; index < first + samples.taps; ++index) {
-    const int64_t clamped = std::clamp<int64_t>(index, 0, input - 1);
-    const bool excluded = op.exclude_outside && clamped != index;
+  for (int64_t tap = 0; tap < std::ssize(indices); ++tap) {
+    const int64_t index = first + tap;
+    indices[tap] = std::clamp<int64_t>(index, 0, input - 1);
+    const bool excluded = op.exclude_outside && indices[tap] != index;
     const double weight = excluded ? 0 : FilterWeight(op, (static_cast<double>(index) - place) * squeeze);
-    samples.indices.push_back(clamped);
-    samples.weights.push_back(static_cast<float>(weight));
+    weights[tap] = static_cast<float>(weight);
     total += weight;
   }
   if (total == 0) return;
-  for (float& weight : std::span(samples.weights).last(samples.taps)) weight = static_cast<float>(weight / total);
+  for (float& weight : weights) weight = static_cast<float>(weight / total);
 }
 
 Array Resample(const TensorView& x, int axis, const AxisSamples& samples, float fill) {
@@ -141,6 +142,25 @@ Array Resample(const TensorView& x, int axis, const AxisSamples& samples, float 
 
 }  // namespace
 
+AxisSamples::AxisSamples(int64_t outputs, int64_t taps_each) : taps(taps_each) {
+  if (outputs > kMostResizeSamples / taps) {
+    Fail(ErrorCode::kLimit, "resizing an axis takes {} outputs of {} samples each, and the limit is {} in all", outputs,
+         taps, kMostResizeSamples);
+  }
+  const auto count = static_cast<size_t>(outputs * taps);
+  memory = std::make_shared<AlignedBytes>(count * (sizeof(int64_t) + sizeof(float)));
+  indices = {reinterpret_cast<int64_t*>(memory->data()), count};
+  weights = {reinterpret_cast<float*>(indices.data() + count), count};
+}
+
+bool AxisSamples::ChangeNothing(int64_t length) const {
+  if (std::ssize(indices) != length * taps) return false;
+  for (int64_t index = 0; index < std::ssize(indices); ++index) {
+    if (weights[index] != 0 && indices[index] != index / taps) return false;
+  }
+  return true;
+}
+
 void Resize::Infer(Operands in, OutputTypes out) const {
   if (static_cast<bool>(in[kSizes]) == static_cast<bool>(in[kScales])) InvalidModel("it needs either sizes or scales");
   RequireIndices(in[kSizes], "the sizes");
@@ -165,8 +185,7 @@ void Resize::Infer(Operands in, OutputTypes out) const {
 
 AxisSamples Resize::Samples(Operands in, size_t index) const {
   const ResizedAxis plan = Plan(*this, in, in[kData].shape, index);
-  AxisSamples samples;
-  if (plan.output == 0) return samples;
+  if (plan.output == 0) return {0, 1};
   const bool crops = coordinates == Coordinates::kCropAndResize;
   Crop crop;
   if (crops && in[kRegion]) {
@@ -176,18 +195,20 @@ AxisSamples Resize::Samples(Operands in, size_t index) const {
   const bool filters = interpolation != Interpolation::kNearest && !unchanged;
   const double squeeze = antialias ? std::min(plan.scale, 1.0f) : 1;
   const int radius = interpolation == Interpolation::kCubic ? 2 : 1;
-  if (filters) samples.taps = 2 * static_cast<int64_t>(std::ceil(radius / squeeze));
+  const int64_t taps = filters ? 2 * static_cast<int64_t>(std::ceil(radius / squeeze)) : 1;
+  AxisSamples samples(plan.output, taps);
 
   for (int64_t output = 0; output < plan.output; ++output) {
     float place = SourceOf(coordinates, plan, crop, output);
     samples.outside.push_back(crops && !(place >= 0 && place <= static_cast<float>(plan.input - 1)));
     if (samples.outside.back()) place = 0;
     if (filters) {
-      AppendFiltered(*this, plan.input, place, squeeze, samples);
+      SetFilter(*this, plan.input, place, squeeze, samples.indices.subspan(output * taps, taps),
+                samples.weights.subspan(output * taps, taps));
     } else {
       const int64_t nearest = unchanged ? output : CastValue<int64_t>(Nearest(rounding, place));
-      samples.indices.push_back(std::clamp<int64_t>(nearest, 0, plan.input - 1));
-      samples.weights.push_back(1);
+      samples.indices[output] = std::clamp<int64_t>(nearest, 0, plan.input - 1);
+      samples.weights[output] = 1;
     }
   }
   return samples;

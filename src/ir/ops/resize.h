@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+
+#include "base/aligned_bytes.h"
 #include "base/named_enum.h"
 #include "ir/op.h"
 
@@ -11,11 +14,21 @@ TRIGA_NAMED_ENUM(Coordinates, kHalfPixel, kHalfPixelSymmetric, kPytorchHalfPixel
 TRIGA_NAMED_ENUM(NearestRounding, kPreferFloor, kPreferCeil, kFloor, kCeil)
 TRIGA_NAMED_ENUM(AspectRatio, kStretch, kNotLarger, kNotSmaller)
 
+/// Drivers build these tables before any tensor is allocated, so no quota or shortage of memory has stopped them yet.
+inline constexpr int64_t kMostResizeSamples = int64_t{1} << 26;
+
 /// How one axis is resampled: output o is the sum over t < taps of weights[o * taps + t] * x[indices[o * taps + t]].
 struct AxisSamples {
-  int64_t taps = 1;
-  Ints indices;  ///< All within the axis.
-  std::vector<float> weights;
+  /// The indices and weights are uninitialised. Throws kLimit for more than kMostResizeSamples of them.
+  AxisSamples(int64_t outputs, int64_t taps_each);
+
+  /// Whether each output is the input at its own place, on an axis of `length`.
+  bool ChangeNothing(int64_t length) const;
+
+  int64_t taps;
+  std::shared_ptr<AlignedBytes> memory;  ///< Of both tables.
+  std::span<int64_t> indices;            ///< All within the axis.
+  std::span<float> weights;
   std::vector<bool> outside;  ///< For each output, whether it takes the `fill` value. Only CropAndResize sets any.
 };
 

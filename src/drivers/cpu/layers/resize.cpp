@@ -6,32 +6,38 @@
 namespace triga::cpu {
 namespace {
 
+AxisSamples SingleSample() {
+  AxisSamples samples(1, 1);
+  samples.indices[0] = 0;
+  samples.weights[0] = 1;
+  return samples;
+}
+
 /// How one axis is resampled, with the indices turned into offsets.
 struct ResizedAxis {
   int64_t input = 1;
   int64_t output = 1;
-  int64_t taps = 1;
-  Ints offsets = {0};
-  std::vector<float> weights = {1};
+  AxisSamples samples = SingleSample();
 };
 
 /// A resize of [images][y][x][channels]: each output line blends whole input rows, and then pixels of that row.
 struct Resampling {
   void RunLine(const Frame& frame, int64_t line, int thread) const {
     const int64_t row_length = x.input * channels;
-    const int64_t first_tap = line % y.output * y.taps;
+    const int64_t first_tap = line % y.output * y.samples.taps;
     const std::byte* image = frame.At(input) + line / y.output * y.input * row_length * SizeOf(from.dtype);
-    BlendCall across{.input = image + y.offsets[first_tap] * SizeOf(from.dtype),
-                     .offsets = x.offsets.data(),
-                     .weights = x.weights.data(),
+    BlendCall across{.input = image + y.samples.indices[first_tap] * SizeOf(from.dtype),
+                     .offsets = x.samples.indices.data(),
+                     .weights = x.samples.weights.data(),
                      .out = frame.At(output) + line * x.output * channels * SizeOf(to.dtype),
                      .pixels = x.output,
-                     .taps = x.taps,
+                     .taps = x.samples.taps,
                      .channels = channels,
                      .from = from,
                      .to = to};
-    if (y.taps > 1) {
-      blend({image, &y.offsets[first_tap], &y.weights[first_tap], frame.Scratch(thread), 1, y.taps, row_length, from});
+    if (y.samples.taps > 1) {
+      blend({image, &y.samples.indices[first_tap], &y.samples.weights[first_tap], frame.Scratch(thread), 1,
+             y.samples.taps, row_length, from});
       across.input = frame.Scratch(thread);
       across.from = {};
     }
@@ -48,14 +54,6 @@ struct Resampling {
   int64_t channels = 1;
 };
 
-bool ChangesNothing(const AxisSamples& samples, int64_t length) {
-  if (std::ssize(samples.indices) != length * samples.taps) return false;
-  for (int64_t index = 0; index < std::ssize(samples.indices); ++index) {
-    if (samples.weights[index] != 0 && samples.indices[index] != index / samples.taps) return false;
-  }
-  return true;
-}
-
 Work BindResize(const Binding& binding, const Node& node, Resampling plan) {
   const Resize& resize = *node.op.As<Resize>();
   const Shape& shape = binding.ShapeOf(plan.input);
@@ -65,10 +63,9 @@ Work BindResize(const Binding& binding, const Node& node, Resampling plan) {
   for (int index = 0; index < (resize.axes.empty() ? shape.rank() : std::ssize(resize.axes)); ++index) {
     const int axis = resize.axes.empty() ? index : shape.Axis(resize.axes[index]);
     AxisSamples samples = resize.Samples(operands, index);
-    if (ChangesNothing(samples, shape[axis])) continue;
+    if (samples.ChangeNothing(shape[axis])) continue;
     for (int64_t& offset : samples.indices) offset *= strides[axis];
-    resized.emplace_back(axis, ResizedAxis{shape[axis], binding.ShapeOf(plan.output)[axis], samples.taps,
-                                           std::move(samples.indices), std::move(samples.weights)});
+    resized.emplace_back(axis, ResizedAxis{shape[axis], binding.ShapeOf(plan.output)[axis], std::move(samples)});
   }
   if (resized.size() == 2 && resized[0].first > resized[1].first) std::swap(resized[0], resized[1]);
   if (resized.empty() || resized.size() > 2 || resized.back().first > resized.front().first + 1) {
@@ -79,7 +76,7 @@ Work BindResize(const Binding& binding, const Node& node, Resampling plan) {
   if (resized.size() == 2) plan.y = std::move(resized.front().second);
 
   const double line_cycles =
-      static_cast<double>(plan.x.output * plan.x.taps * CeilDiv(plan.channels, binding.kernels.lanes)) * 4;
+      static_cast<double>(plan.x.output * plan.x.samples.taps * CeilDiv(plan.channels, binding.kernels.lanes)) * 4;
   const Partition lines =
       Partition::AmongThreads(shape.Product(0, resized.front().first) * plan.y.output, line_cycles, binding.threads);
   Work work{.scratch_bytes = plan.x.input * plan.channels * sizeof(float)};

@@ -87,7 +87,7 @@ Value Resample(Planner& planner, const Value& x, int axis, const AxisSamples& sa
   const Shape table{outputs, samples.taps};
   const Value indices =
       planner.Upload(Array::Of(table, std::vector<int32_t>(samples.indices.begin(), samples.indices.end())).view());
-  const Value weights = planner.Upload(Array::Of(table, samples.weights).view());
+  const Value weights = planner.Upload({DType::kFloat32, table, samples.weights.data()});
   Shape shape = x.shape;
   shape[axis] = outputs;
   const Value y = planner.Temporary(planner.target().style.storage(), shape);
@@ -99,14 +99,6 @@ Value Resample(Planner& planner, const Value& x, int axis, const AxisSamples& sa
       .label = "resample",
   });
   return y;
-}
-
-bool ChangesNothing(const AxisSamples& samples, int64_t length) {
-  if (samples.indices.size() != length * samples.taps) return false;
-  for (size_t i = 0; i < samples.indices.size(); ++i) {
-    if (samples.weights[i] != 0 && (samples.weights[i] != 1 || samples.indices[i] != i / samples.taps)) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -187,7 +179,7 @@ void LowerResize(Planner& planner, const Node& node) {
   for (size_t index = 0; index < axes.size(); ++index) {
     const int axis = x.shape.Axis(axes[index]);
     const AxisSamples samples = resize.Samples(operands, index);
-    if (!ChangesNothing(samples, x.shape[axis])) x = Resample(planner, x, axis, samples);
+    if (!samples.ChangeNothing(x.shape[axis])) x = Resample(planner, x, axis, samples);
   }
   planner.Write(node.outputs[0], x);
 }
