@@ -32,6 +32,7 @@ constexpr Target kTargets[] = {
     {"tflite", TryTflite, MutateWords},
     {"package", TryPackage, MutateWords},
     {"npy", TryNpy, MutateBytes},
+    {"picture", TryPictureHeaders, MutateBytes},
     {"list", TryInputList, MutateBytes},
     {"encodings", TryEncodings, MutateBytes},
     {"service", TryService, MutateConversation},

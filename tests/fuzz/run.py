@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-TARGETS = ["npy", "list", "encodings", "service", "tflite", "onnx", "package"]
+TARGETS = ["npy", "picture", "list", "encodings", "service", "tflite", "onnx", "package"]
 # An allocation of this size is a finding. main.cpp keeps tensors far below it.
 SANITIZER_OPTIONS = "max_allocation_size_mb=128"
 # For speed. Leaks are still looked for at the end.

@@ -8,6 +8,7 @@ import pytest
 
 MOST_BYTES = 24_000
 TARGETS_BY_SUFFIX = {".onnx": "onnx", ".npy": "npy", ".txt": "list", ".json": "encodings", ".triga": "package"}
+TARGETS_BY_SUFFIX |= {".jpg": "picture", ".png": "picture"}
 
 
 def target_of(content, suffix):

@@ -7,6 +7,7 @@
 #include "compiler/quantize/quantize.h"
 #include "drivers/cpu/driver.h"
 #include "formats/samples/input_list.h"
+#include "formats/samples/picture_headers.h"
 #include "fuzz/targets.h"
 #include "ir/builder.h"
 #include "ir/ops/matmul.h"
@@ -55,6 +56,11 @@ void TryNpy(const Blob& input) {
        {TensorView{DType::kUint8, Shape::Unranked(), nullptr, &steps}, TensorView{dtype, Shape::Unranked()}}) {
     samples::ReadFile(file.path, {"x", type}, {.convert = true, .require_finite = !type.quantization});
   }
+}
+
+void TryPictureHeaders(const Blob& input) {
+  samples::ReadOrientation(input.bytes());
+  if (samples::HasOversizedHuffmanTable(input.bytes())) InvalidArgument("a Huffman table is too large");
 }
 
 /// The files that the list names are never opened.

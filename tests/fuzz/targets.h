@@ -15,6 +15,8 @@ void TryTflite(const Blob& input);
 void TryPackage(const Blob& input);
 
 void TryNpy(const Blob& input);
+/// Only the headers that Triga reads itself; stb decodes the pixels.
+void TryPictureHeaders(const Blob& input);
 void TryInputList(const Blob& input);
 void TryEncodings(const Blob& input);
 

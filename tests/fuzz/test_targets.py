@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from support import BUILD, parse_model, run_triga, save_model
 from tflite_models import given, model_of, serialize, single
@@ -26,11 +27,13 @@ def files(tmp_path):
     (tmp_path / "encodings").write_text(
         json.dumps({"activation_encodings": {"x": [{"bitwidth": 8, "min": 0, "max": 1}]}})
     )
-    (tmp_path / "rubbish").write_bytes(bytes(64))
+    Image.new("RGB", (8, 8)).save(tmp_path / "picture", "JPEG")
+    # The start of a JPEG whose Huffman table claims too many codes.
+    (tmp_path / "rubbish").write_bytes(b"\xff\xd8\xff\xc4\x00\x40\x00" + b"\xff" * 64)
     return tmp_path
 
 
-@pytest.mark.parametrize("target", ["onnx", "tflite", "package", "npy", "list", "encodings", "service"])
+@pytest.mark.parametrize("target", ["onnx", "tflite", "package", "npy", "picture", "list", "encodings", "service"])
 def test_a_target_takes_good_input_and_refuses_rubbish(files, target):
     command = [BUILD / "bin" / "fuzz", files / target, files / "rubbish"]
     output = subprocess.check_output(command, env=os.environ | {"TRIGA_FUZZ_TARGET": target}, text=True, timeout=300)
