@@ -135,12 +135,15 @@ def compile(
         signature: an entry point of a TFLite model that has several.
         custom_ops: as for a Session. The package names those that it needs, and does not hold them.
     """
-    if isinstance(labels, str | os.PathLike):
-        raise InvalidArgumentError("labels must be a list of names, not a text or a path")
+    if isinstance(labels, str | os.PathLike | Mapping):
+        raise InvalidArgumentError("labels must be a list of names in the classes' order, not a text, path or dict")
+    for keyword, by_name in {"shapes": shapes, "pad": pad, "metadata": metadata}.items():
+        if not isinstance(by_name, Mapping | None):
+            raise InvalidArgumentError(f"{keyword} must be a dict, not a {type(by_name).__name__}")
     native = _native.CompileOptions()
     for name, shape in (shapes or {}).items():
         is_list = isinstance(shape, Sequence) and any(isinstance(each, Sequence) for each in shape)
-        for each in shape if is_list else [shape]:
+        for each in shape if is_list and not isinstance(shape, str) else [shape]:
             _add_shape(native, name, each)
     for name, axes in (pad or {}).items():
         for axis, padding in axes.items():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from numpy.typing import ArrayLike
 
 from triga import _native
+from triga._errors import InvalidArgumentError
 from triga._options import CustomOps, DriverOptions, Performance, make_options, set_placement
 
 
@@ -63,6 +64,8 @@ def tune(
         seconds: about how long to measure.
         destination: a package to write with the plan in it. Without one, the plan goes to the cache.
     """
+    if not isinstance(inputs, Mapping):
+        raise InvalidArgumentError("the inputs must be a dict from name to array")
     if isinstance(custom_ops, Iterator):
         custom_ops = list(custom_ops)
     native = make_options(options, custom_ops)

@@ -3,7 +3,10 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/letter_case.h"
 #include "base/os/file.h"
+#include "base/os/real_path.h"
+#include "formats/package/name.h"
 #include "runtime/chip_extras.h"
 
 #if TRIGA_WITH_COMPILER
@@ -38,6 +41,18 @@ Targets OpenTargets(const TargetOptions& options, const DeviceOptions& device_op
   return targets;
 }
 
+void CheckDestinations(const std::string& source, const quantize::Options& options, const std::string& destination) {
+  for (const std::string& written : {destination, options.encodings_destination}) {
+    if (std::error_code absent; std::filesystem::equivalent(source, written, absent)) {
+      InvalidArgument("{} is the model itself, and would be lost; give the result another name", written);
+    }
+    if (os::IsSameFile(written, options.calibration.path) || os::IsSameFile(written, options.validation.path)) {
+      InvalidArgument("{} lists the samples, and would be lost; give the result another name", written);
+    }
+  }
+  if (!LowerCase(destination).ends_with(".onnx")) package::CheckName(destination);
+}
+
 /// A .rknn file stands for its own model, target and shapes.
 CompileResult WrapRknn(const Blob& file, const OpenOptions& reading, CompileOptions options, const quantize::Host& host,
                        const std::string& destination) {
@@ -61,11 +76,7 @@ CompileResult WrapRknn(const Blob& file, const OpenOptions& reading, CompileOpti
 
 CompileResult CompileFile(const std::string& source, const OpenOptions& reading, const CompileOptions& options,
                           const std::string& destination) {
-  for (const std::string& written : {destination, options.quantization.encodings_destination}) {
-    if (std::error_code absent; std::filesystem::equivalent(source, written, absent)) {
-      InvalidArgument("{} is the model itself, and would be lost; give the result another name", written);
-    }
-  }
+  CheckDestinations(source, options.quantization, destination);
   const quantize::Host host{OpenDevices({"cpu"}), reading.session};
   if (std::error_code absent; std::filesystem::is_regular_file(source, absent)) {
     const Blob file = os::MapFile(source);

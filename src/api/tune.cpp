@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/os/cores.h"
 #include "formats/package/graph_codec.h"
+#include "formats/package/name.h"
 #include "formats/package/package.h"
 #include "runtime/chip_extras.h"
 #include "runtime/shape_list.h"
@@ -68,6 +69,7 @@ Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOption
   if (std::error_code absent; loaded.format != "package" && std::filesystem::equivalent(source, destination, absent)) {
     InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
   }
+  package::CheckName(destination);
   const Drivers drivers = OpenDevicesFor(loaded, options);
   const auto needs_fixed_shapes = [](const auto& driver) { return driver->Describe().fixed_shapes; };
   if (ShapeListOf(loaded.model).size() > 0 && std::ranges::any_of(drivers, needs_fixed_shapes)) {

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/os/real_path.h"
 
 namespace triga::cli {
 namespace {
@@ -69,7 +70,18 @@ samples::Sample InputArguments::Match(std::span<const samples::Input> inputs) co
 
 samples::Batch InputArguments::Read(std::span<const samples::Input> inputs) const {
   const samples::Sample sample = Match(inputs);
+  samples::CheckNormalisation({&sample, 1}, options);
   return samples::ReadBatch({&sample, 1}, inputs, options);
+}
+
+bool InputArguments::Names(const std::string& path) const {
+  return std::ranges::any_of(files, [&](const std::string& file) {
+    return os::IsSameFile(path, file) || os::IsSameFile(path, file.substr(file.find('=') + 1));
+  });
+}
+
+void FailForPathGivenTwice(const std::string& path) {
+  throw UsageError(fmt::format("{} is given twice, and would be written over; choose another name", path));
 }
 
 samples::Batch MadeUpInputs(std::span<const samples::Input> inputs) {

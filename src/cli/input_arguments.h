@@ -18,10 +18,15 @@ struct InputArguments {
 
   samples::Sample Match(std::span<const samples::Input> inputs) const;
   samples::Batch Read(std::span<const samples::Input> inputs) const;
+  /// Whether `path` is one of the files.
+  bool Names(const std::string& path) const;
 
   std::vector<std::string> files;
   samples::ReadOptions options;
 };
+
+/// For a file to write that is also one to read.
+[[noreturn]] void FailForPathGivenTwice(const std::string& path);
 
 /// Inputs for a run whose results do not matter: seeded noise for floats and bytes, ones for indices and masks.
 /// An unknown length becomes 1.

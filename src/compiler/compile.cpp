@@ -5,11 +5,13 @@
 #include "base/error.h"
 #include "base/interruption.h"
 #include "base/letter_case.h"
+#include "base/log.h"
 #include "base/os/file.h"
 #include "compiler/quantize/json.h"
 #include "formats/onnx/writer.h"
 #include "formats/package/package.h"
 #include "formats/rknn/operators.h"
+#include "formats/samples/sample.h"
 #include "ir/builder.h"
 #include "ir/model_inputs.h"
 #include "passes/optimize.h"
@@ -25,6 +27,15 @@ void Annotate(Model& model, const CompileOptions& options) {
       InvalidArgument("the metadata key \"{}\" is empty or starts with \"triga.\", as only Triga's own do", key);
     }
     model.metadata[key] = value;
+  }
+}
+
+/// Only a classifier's count is known: its one output is a row of scores.
+void WarnOfMiscountedLabels(const Model& model) {
+  if (model.labels.empty() || model.graph.outputs.size() != 1) return;
+  const Shape& scores = model.graph[model.graph.outputs[0]].shape;
+  if (scores.rank() == 2 && scores[1] > 1 && scores[1] != std::ssize(model.labels)) {
+    Log(LogLevel::kWarning, "there are {} labels, but the output has {} classes", model.labels.size(), scores[1]);
   }
 }
 
@@ -55,9 +66,13 @@ void WriteText(const std::string& path, std::string_view text) { os::WriteFile(p
 CompileResult Compile(Model model, const CompileOptions& options, const quantize::Host& host, const Targets& targets,
                       const std::string& destination) {
   Annotate(model, options);
+  if (options.quantization.calibration.empty() && options.quantization.validation.empty()) {
+    samples::CheckNormalisation({}, options.quantization.reading);
+  }
   const ShapeList listed = FixSingleShapes(model, options.shapes);
   for (const auto& [name, settings] : options.preprocessing) AddPreprocessing(model, name, settings);
   InferShapes(model.graph);
+  WarnOfMiscountedLabels(model);
   Optimize(model.graph);
   StoreShapeList(listed, model);
   const bool as_onnx = LowerCase(destination).ends_with(".onnx");

@@ -5,6 +5,7 @@ from subprocess import run
 import numpy as np
 import onnx
 import pytest
+from PIL import Image
 
 from support import BUILD, make_model, parse_model, run_triga, save_model
 
@@ -47,6 +48,19 @@ def test_top_classes(model, text):
     assert output["top"] == [{"index": 3, "label": NAMES[3], "score": 9}, {"index": 8, "label": "eight", "score": 8}]
 
 
+def test_labels_in_another_encoding_are_refused(model):
+    (model.parent / "labels.txt").write_text("\n".join(NAMES), encoding="latin-1")
+    process = run_in_folder(model, "scores.npy", "b=lr=0.npy", "--labels", "labels.txt", status=1)
+    assert "labels.txt:4: not UTF-8" in process.stderr
+
+
+@pytest.mark.parametrize(("deviation", "warns"), [("0.229,0.224,0.225", True), ("58.4", False), ("1", False)])
+def test_a_deviation_for_pixels_up_to_one_is_warned_of(tmp_path, deviation, warns):
+    Image.new("RGB", (4, 4)).save(tmp_path / "x.png")
+    model = save_model(parse_model("g (float[1, 3, 8, 8] x) => (y) { y = Neg(x) }"), tmp_path)
+    assert ("multiply them by 255" in run_in_folder(model, "x.png", "--std", deviation).stderr) == warns
+
+
 def test_labels_of_another_count_are_not_used(model):
     (model.parent / "labels.txt").write_text("\n".join(NAMES[1:]))
     process = run_in_folder(model, "scores.npy", "b=lr=0.npy", "--labels", "labels.txt")
@@ -84,6 +98,7 @@ def test_raw_outputs(tmp_path, format, dtype):
         (["scores.npy", "c=scores.npy"], 'no input "c"; its inputs are "a" float32[1,10], "b"'),
         (["scores.npy", "gone.npy"], "cannot open gone.npy"),
         (["scores.npy", "model.onnx"], "model.onnx: an input file ends in .npy"),
+        (["scores.npy", "scores.npy", "--mean", "127"], "apply only to JPEG and PNG files"),
         (["scores.npy", "scores.npy", "--devices", "abacus"], "abacus"),
         (["scores.npy", "scores.npy", "--shape", "a=2x10"], "cannot become [2,10]"),
         (["scores.npy", "scores.npy", "--output", "scores.npy"], "cannot make the folder scores.npy"),

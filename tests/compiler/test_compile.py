@@ -137,15 +137,44 @@ def test_an_open_session_survives_a_new_package(package, tmp_path):
         ({"shapes": {"image": [1, 64]}}, 'no input "image"; its inputs are x'),
         ({"shapes": {"x": [1, 65]}}, r"cannot become \[1,65\]"),
         ({"shapes": {"x": [-1, 64]}}, "list of lengths"),
-        ({"shapes": {"x": "1x64"}}, "list of lengths"),
+        ({"shapes": {"x": "1x64"}}, "'1x64', but must be a list of lengths"),
         ({"metadata": {"triga.frame.x": "rgb"}}, "Triga's own"),
         ({"labels": "labels.txt"}, "list of names"),
+        ({"labels": {0: "cat"}}, "list of names"),
+        ({"shapes": [1, 64]}, "shapes must be a dict"),
+        ({"sample_reading": triga.SampleReading(mean=127)}, "--preprocess"),
+        ({"sample_reading": triga.SampleReading(std=2), "calibration": [INPUTS]}, "only to JPEG and PNG"),
+        ({"calibration": "photo.jpg"}, "is one sample; give a folder"),
     ],
 )
 def test_bad_options_write_nothing(source, keywords, cause):
     with pytest.raises(triga.InvalidArgumentError, match=cause):
         triga.compile(source, source.with_suffix(".triga"), **keywords)
     assert list(source.parent.iterdir()) == [source]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["compile", "--labels", "kept", "-o", "./kept"], 2),
+        (["compile", "--calibration", "kept", "-o", "./kept"], 1),
+        (["compile", "-o", "kept.tflite"], 1),
+        (["tune", "x=kept", "-o", "./kept"], 2),
+        (["tune", "-o", "kept.ONNX"], 1),
+    ],
+)
+def test_no_other_kind_of_file_is_overwritten(source, arguments, status):
+    command, *options = arguments
+    kept = source.parent / options[-1]
+    kept.write_text("precious")
+    assert "name" in run_triga(command, source, *options, cwd=source.parent, status=status).stderr
+    assert kept.read_text() == "precious"
+
+
+def test_labels_of_another_count_are_warned_of(source):
+    (labels := source.parent / "labels.txt").write_text("cat\ndog")
+    process = run_triga("compile", source, "-o", source.with_suffix(".triga"), "--labels", labels)
+    assert "there are 2 labels, but the output has 200 classes" in process.stderr
 
 
 def test_the_model_is_never_overwritten(source):

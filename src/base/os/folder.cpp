@@ -34,13 +34,11 @@ void MakePrivateFolder(const std::string& path) {
 
 std::vector<FolderEntry> ListFiles(const std::string& folder) {
   std::vector<FolderEntry> files;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
-  if (!listing) return files;
-  while (const dirent* entry = readdir(listing.get())) {
+  for (const std::string& name : NamesInFolder(folder, "")) {
+    const std::string path = fmt::format("{}/{}", folder, name);
     struct stat status{};
-    if (fstatat(dirfd(listing.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
-    if (!S_ISREG(status.st_mode)) continue;
-    files.push_back({folder + "/" + entry->d_name, static_cast<size_t>(status.st_size), Nanoseconds(status.st_mtim)});
+    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    files.push_back({path, static_cast<size_t>(status.st_size), Nanoseconds(status.st_mtim)});
   }
   return files;
 }

@@ -15,7 +15,7 @@ std::string FindOwnFolder() {
   link_map* object = nullptr;
   dladdr1(reinterpret_cast<void*>(&FindOwnFolder), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
   const bool is_library = object != nullptr && object->l_name[0] != '\0';
-  const std::string path = AbsolutePath(is_library ? object->l_name : "/proc/self/exe");
+  const std::string path = RealPathOrSame(is_library ? object->l_name : "/proc/self/exe");
   return path.substr(0, path.rfind('/'));
 }
 
@@ -26,7 +26,7 @@ const std::string kOwnFolder = FindOwnFolder();
 std::vector<std::string> Candidates(const char* usual, const char* installed) {
   std::vector<std::string> folders = {kOwnFolder};
   for (const char* relative : {usual, installed}) {
-    std::string folder = AbsolutePath(kOwnFolder + "/" + relative);
+    std::string folder = RealPathOrSame(kOwnFolder + "/" + relative);
     if (std::ranges::find(folders, folder) == folders.end()) folders.push_back(std::move(folder));
   }
   return folders;

@@ -13,9 +13,13 @@ std::string RealPath(const std::string& path) {
   return resolved;
 }
 
-std::string AbsolutePath(const std::string& path) {
+std::string RealPathOrSame(const std::string& path) {
   char resolved[PATH_MAX];
   return realpath(path.c_str(), resolved) != nullptr ? resolved : path;
+}
+
+bool IsSameFile(const std::string& a, const std::string& b) {
+  return !a.empty() && RealPathOrSame(a) == RealPathOrSame(b);
 }
 
 }  // namespace triga::os

@@ -7,6 +7,7 @@
 #include "base/letter_case.h"
 #include "base/log.h"
 #include "base/os/file.h"
+#include "base/os/real_path.h"
 #include "base/os/resident.h"
 #include "base/percentile.h"
 #include "cli/bench/endurance.h"
@@ -25,11 +26,6 @@ constexpr size_t kMostProfiledRuns = 30;
 bool NamesAModel(const std::string& argument) {
   const std::string extension = LowerCase(std::filesystem::path(argument).extension().string());
   return extension == ".onnx" || extension == ".tflite" || extension == ".circle" || extension == ".triga";
-}
-
-bool IsSameFile(const std::string& a, const std::string& b) {
-  std::error_code absent;
-  return a == b || std::filesystem::equivalent(a, b, absent);
 }
 
 void WarnOfGuessedShapes(const Session& session) {
@@ -120,11 +116,8 @@ class BenchCommand : public Command {
   }
 
   const std::string& FreePath(const std::string& path, const std::string& other_output) const {
-    const auto is_it = [&](const std::string& file) {
-      return IsSameFile(path, file) || IsSameFile(path, file.substr(file.find('=') + 1));
-    };
-    if (is_it(model_.path) || is_it(other_output) || std::ranges::any_of(inputs_.files, is_it)) {
-      throw UsageError(fmt::format("{} is given twice, and would be written over; choose another name", path));
+    if (os::IsSameFile(path, model_.path) || os::IsSameFile(path, other_output) || inputs_.Names(path)) {
+      FailForPathGivenTwice(path);
     }
     return path;
   }

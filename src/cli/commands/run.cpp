@@ -56,6 +56,7 @@ class RunCommand : public Command {
   Result RunList(Request& request) {
     const std::vector<samples::Input> inputs = InputsOf(*session_);
     const samples::InputList list = samples::ReadInputList(list_, inputs);
+    samples::CheckNormalisation(list.samples, inputs_.options);
     if (!list.outputs.empty()) wanted_.clear();
     for (const std::string& name : list.outputs) wanted_.push_back(session_->OutputIndex(name));
 

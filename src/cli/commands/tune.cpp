@@ -20,6 +20,7 @@ class TuneCommand : public Command {
   }
 
   Result Run() override {
+    if (inputs_.Names(settings_.destination)) FailForPathGivenTwice(settings_.destination);
     LoadedModel loaded = model_.Load();
     OptimizeOnce(loaded);
     const samples::Batch batch = ReadInputs(loaded);

@@ -1,8 +1,10 @@
 #include "api/compile.h"
 
 #include "base/os/file.h"
+#include "base/os/real_path.h"
 #include "cli/commands.h"
 #include "cli/host/quantization.h"
+#include "cli/input_arguments.h"
 #include "cli/model_arguments.h"
 #include "cli/support/table.h"
 #include "cli/support/terminal.h"
@@ -39,6 +41,9 @@ class CompileCommand : public Command {
   }
 
   Result Run() override {
+    for (const std::string& written : {destination_, options_.quantization.encodings_destination}) {
+      if (os::IsSameFile(written, labels_file_)) FailForPathGivenTwice(written);
+    }
     if (!labels_file_.empty()) options_.labels = samples::ReadLabels(labels_file_);
     for (const auto& [name, shapes] : model_.shapes) options_.shapes.inputs[name].shapes = shapes;
     model_.LoadCustomOpLibraries();

@@ -103,6 +103,7 @@ void Reading(const std::string& place, const std::function<void()>& read) {
 
 /// Reads twice, since the JSON library takes quadratic time over a long list if a callback keeps what it is shown.
 Json Parse(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) InvalidArgument("not UTF-8 text; save it as that");
   std::ignore = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
     if (depth > kMostDepth) InvalidArgument("it is nested more than {} deep", kMostDepth);
     return false;

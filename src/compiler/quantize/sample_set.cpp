@@ -85,6 +85,9 @@ std::string SampleSet::NameOf(size_t index) const {
 
 SampleSplit::SampleSplit(const Model& model, const Options& options)
     : calibration(options.calibration, model, options), validation(options.validation, model, options) {
+  std::vector<samples::Sample> files(calibration.files().begin(), calibration.files().end());
+  files.insert(files.end(), validation.files().begin(), validation.files().end());
+  samples::CheckNormalisation(files, options.reading);
   const size_t count = calibration.size();
   if (validation.size() > 0 || count == 0) return;
   held_out = count >= kFewestToSplit;

@@ -14,6 +14,8 @@ class SampleSet {
   SampleSet(const SampleSource& source, const Model& model, const Options& options);
 
   size_t size() const { return indices_.size(); }
+  /// All that its list or folder names; none if the caller has the samples.
+  std::span<const samples::Sample> files() const { return files_ ? *files_ : std::span<const samples::Sample>(); }
   SampleSet First(size_t count) const;
   /// Moves `count` samples to a new set. They are evenly spaced, since samples are often sorted by class.
   SampleSet HoldBack(size_t count);

@@ -28,7 +28,7 @@ std::vector<PluginFile> FilesIn(const std::string& folder, std::string_view pref
     const bool manual = RemoveSuffix(name, ".manual");
     // These characters separate devices, indices and options.
     if (name.empty() || name.find_first_of(".:,=") != std::string_view::npos) continue;
-    files.push_back({std::string(name), os::AbsolutePath(folder) + "/" + file, manual});
+    files.push_back({std::string(name), os::RealPathOrSame(folder) + "/" + file, manual});
   }
   return files;
 }

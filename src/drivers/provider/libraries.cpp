@@ -10,9 +10,9 @@ namespace triga::provider {
 namespace {
 
 std::vector<std::string> PackageFolders(const Settings& settings) {
-  if (const std::string chosen = settings.Text("packages"); !chosen.empty()) return {os::AbsolutePath(chosen)};
+  if (const std::string chosen = settings.Text("packages"); !chosen.empty()) return {os::RealPathOrSame(chosen)};
   // A wheel has this library in site-packages/triga/lib.
-  std::vector<std::string> folders = {os::AbsolutePath(os::LibraryFolders().front() + "/../..")};
+  std::vector<std::string> folders = {os::RealPathOrSame(os::LibraryFolders().front() + "/../..")};
   if (const std::string environment = os::TrustedEnvironment("VIRTUAL_ENV"); !environment.empty()) {
     for (const std::string& python : os::NamesInFolder(environment + "/lib", "python")) {
       folders.push_back(fmt::format("{}/lib/{}/site-packages", environment, python));
@@ -53,7 +53,7 @@ Libraries FindLibraries(const Settings& settings) {
   const std::string package = settings.Text("package");
   const std::string folder = FolderWith(package, settings);
   return {.runtime = FindRuntime(settings),
-          .plugin = os::AbsolutePath(fmt::format("{}/{}/{}", folder, package, settings.Text("library"))),
+          .plugin = os::RealPathOrSame(fmt::format("{}/{}/{}", folder, package, settings.Text("library"))),
           .plugin_folder = folder + "/" + package,
           .plugin_release = ReleaseOf(package, folder)};
 }

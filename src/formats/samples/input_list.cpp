@@ -66,6 +66,8 @@ Sample ParseSample(std::string_view line, const fs::path& list, std::span<const 
 }
 
 InputList ReadListFile(const std::string& path, std::span<const Input> inputs) {
+  if (IsSampleFile(path))
+    InvalidArgument("{} is one sample; give a folder of them, or a text file that lists them", path);
   InputList list;
   for (const auto& [number, text] : ReadLines(path)) {
     // SNPE's "#" line names layers whose results it should keep. Triga keeps every output anyway.

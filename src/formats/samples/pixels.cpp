@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/as_text.h"
 #include "base/checked.h"
 #include "formats/samples/picture_headers.h"
 
@@ -30,8 +31,12 @@ void CheckSize(PictureSize size) {
   }
 }
 
-[[noreturn]] void FailToDecode() {
-  InvalidArgument("not a whole JPEG or PNG picture of at most {} pixels", kMaxPixels);
+[[noreturn]] void FailToDecode(std::string_view file) {
+  if (file.empty()) InvalidArgument("the file is empty");
+  if (!file.starts_with("\xFF\xD8") && !file.starts_with("\x89PNG")) {
+    InvalidArgument("whatever its name says, it is no JPEG or PNG picture; save it as one");
+  }
+  InvalidArgument("the picture is cut short or damaged, or has over {} pixels", kMaxPixels);
 }
 
 }  // namespace
@@ -42,10 +47,10 @@ Pixels DecodePixels(Bytes file, int channels) {
   int width = 0;
   int height = 0;
   if (HasOversizedHuffmanTable(file)) InvalidArgument("the JPEG picture has a damaged Huffman table");
-  if (!stbi_info_from_memory(data, length, &width, &height, nullptr)) FailToDecode();
+  if (!stbi_info_from_memory(data, length, &width, &height, nullptr)) FailToDecode(AsText(file));
   CheckSize({height, width});
   uint16_t* values = stbi_load_16_from_memory(data, length, &width, &height, nullptr, channels);
-  if (!values) FailToDecode();
+  if (!values) FailToDecode(AsText(file));
   return {{height, width}, channels, {values, stbi_image_free}};
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/letter_case.h"
+#include "base/log.h"
 #include "base/os/file.h"
 #include "formats/samples/arrays.h"
 #include "formats/samples/npy.h"
@@ -49,7 +50,7 @@ Array Decode(FileKind kind, const Blob& file, const Input& input, const ReadOpti
     case FileKind::kOther:
       break;
   }
-  InvalidArgument("an input file ends in .npy, .pb, .raw, .bin, .jpg, .jpeg or .png");
+  InvalidArgument("an input file ends in .npy, .pb, .raw, .bin, .jpg, .jpeg or .png; name a bare frame .raw");
 }
 
 /// Whether `given` is one sample for an input whose batch size is fixed above 1.
@@ -116,6 +117,21 @@ Array Stack(const TensorView& first, int64_t size, std::span<const Sample> sampl
 }
 
 }  // namespace
+
+void CheckNormalisation(std::span<const Sample> samples, const ReadOptions& options) {
+  if (options.mean.empty() && options.deviation.empty()) return;
+  const auto has_picture = [](const Sample& sample) {
+    return std::ranges::count(sample.paths, FileKind::kPicture, KindOf) > 0;
+  };
+  if (std::ranges::none_of(samples, has_picture)) {
+    InvalidArgument(
+        "--mean and --std apply only to JPEG and PNG files, and none is read; normalise arrays beforehand, or compile "
+        "with --preprocess \"mean=... std=...\" to have the package do it");
+  }
+  if (!options.deviation.empty() && std::ranges::max(options.deviation) < 1) {
+    Log(LogLevel::kWarning, "pixels run from 0 to 255; if --mean and --std are meant for 0 to 1, multiply them by 255");
+  }
+}
 
 void RequireFinite(const TensorView& tensor) {
   if (!IsFloat(tensor.dtype)) return;

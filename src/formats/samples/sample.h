@@ -23,6 +23,10 @@ struct NamedFile {
 /// Gives each input its file. Throws kInvalidArgument for an unknown name, and for too many files or too few.
 Sample MatchFiles(std::span<const NamedFile> files, std::span<const Input> inputs);
 
+/// Throws kInvalidArgument if there is a mean or deviation, but no picture among `samples` for it to apply to.
+/// Warns of ones that are meant for pixels from 0 to 1.
+void CheckNormalisation(std::span<const Sample> samples, const ReadOptions& options);
+
 /// Throws kInvalidArgument for a NaN or an infinity.
 void RequireFinite(const TensorView& tensor);
 

@@ -1,6 +1,8 @@
 #include "formats/samples/text_file.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <tuple>
 
 #include "base/as_text.h"
 #include "base/error.h"
@@ -8,6 +10,16 @@
 #include "base/text.h"
 
 namespace triga::samples {
+namespace {
+
+bool IsUtf8(const std::string& text) try {
+  std::ignore = std::filesystem::path(text).u32string();
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+}  // namespace
 
 std::vector<Line> ReadLines(const std::string& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -32,7 +44,10 @@ std::vector<Line> ReadLines(const std::string& path) {
 
 std::vector<std::string> ReadLabels(const std::string& path) {
   std::vector<std::string> labels;
-  for (Line& line : ReadLines(path)) labels.push_back(std::move(line.text));
+  for (Line& line : ReadLines(path)) {
+    if (!IsUtf8(line.text)) InvalidArgument("{}:{}: not UTF-8 text; save it as that", path, line.number);
+    labels.push_back(std::move(line.text));
+  }
   if (labels.empty()) InvalidArgument("{}: there are no labels in it", path);
   return labels;
 }

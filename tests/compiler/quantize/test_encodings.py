@@ -104,6 +104,7 @@ def test_overrides_add_to_calibration(tmp_path):
     [
         ('{"activation_encodings":', "encodings.json: parse error at line 1"),
         pytest.param("[" * 100_000, "nested", id="deep"),
+        pytest.param("{\0}\0", "not UTF-8", id="utf-16"),
         ({"version": "1.0.0"}, "nothing under"),
         ({"activation_encodings": {"x": [{"min": 0, "max": 1}]}}, "\"x\": key 'bitwidth' not found"),
         ({"activation_encodings": {"x": [{"bitwidth": 8, "scale": 0, "offset": 0}]}}, "scale 0"),

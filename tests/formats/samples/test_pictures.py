@@ -105,7 +105,11 @@ def test_resizing_matches_pillow(tmp_path, tensor, options, size, box):
 def test_truncated_picture(tmp_path, name, share):
     file = save(tmp_path, np.tile(PIXELS, (8, 8, 1)), name)
     file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
-    assert "not a whole JPEG or PNG" in refusal("float[1, 3, 8, 8]", file)
+    assert ("cut short" if share else "empty") in refusal("float[1, 3, 8, 8]", file)
+
+
+def test_another_format_under_a_pictures_name(tmp_path):
+    assert "no JPEG or PNG" in refusal("float[1, 3, 8, 8]", save(tmp_path, name="x.jpg", format="WEBP"))
 
 
 def test_huge_picture_is_refused_from_its_header(tmp_path):
