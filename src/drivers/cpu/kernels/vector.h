@@ -47,10 +47,12 @@ void AddNormalization(Kernels& kernels);
 void AddCells(Kernels& kernels);
 
 /// Hides where a pointer or integer came from. Otherwise the compiler works out every address of a tile in advance,
-/// which takes more registers than there are.
+/// which takes more registers than x86-64 has. Arm has enough, and there that saves an addition for each load.
 template <class T>
 TRIGA_INLINE T Opaque(T value) {
+#if HWY_ARCH_X86
   asm("" : "+r"(value));
+#endif
   return value;
 }
 
