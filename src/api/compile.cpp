@@ -43,7 +43,7 @@ Targets OpenTargets(const TargetOptions& options, const DeviceOptions& device_op
 
 void CheckDestinations(const std::string& source, const quantize::Options& options, const std::string& destination) {
   for (const std::string& written : {destination, options.encodings_destination}) {
-    if (std::error_code absent; std::filesystem::equivalent(source, written, absent)) {
+    if (os::IsSameFile(source, written)) {
       InvalidArgument("{} is the model itself, and would be lost; give the result another name", written);
     }
     if (os::IsSameFile(written, options.calibration.path) || os::IsSameFile(written, options.validation.path)) {

@@ -1,12 +1,12 @@
 #include "api/tune.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/as_text.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/os/cores.h"
+#include "base/os/real_path.h"
 #include "formats/package/graph_codec.h"
 #include "formats/package/name.h"
 #include "formats/package/package.h"
@@ -66,7 +66,7 @@ void AddFindings(const Tuning& tuning, const Drivers& drivers, std::vector<packa
 Tuning TuneModel(const std::string& source, LoadedModel loaded, const OpenOptions& options,
                  std::span<const TensorView> inputs, const TuneSettings& settings) {
   const auto& [seconds, destination] = settings;
-  if (std::error_code absent; loaded.format != "package" && std::filesystem::equivalent(source, destination, absent)) {
+  if (loaded.format != "package" && os::IsSameFile(source, destination)) {
     InvalidArgument("{} is the model itself, and would be lost; give the package another name", destination);
   }
   package::CheckName(destination);

@@ -171,6 +171,14 @@ def test_no_other_kind_of_file_is_overwritten(source, arguments, status):
     assert kept.read_text() == "precious"
 
 
+@pytest.mark.parametrize(
+    ("command", "flag", "status"), [("compile", "-o", 1), ("tune", "-o", 1), ("bench", "--trace", 2)]
+)
+def test_the_model_is_known_under_another_name(source, command, flag, status):
+    (alias := source.parent / "alias").hardlink_to(source)
+    assert "another name" in run_triga(command, source, flag, alias, status=status).stderr
+
+
 def test_labels_of_another_count_are_warned_of(source):
     (labels := source.parent / "labels.txt").write_text("cat\ndog")
     process = run_triga("compile", source, "-o", source.with_suffix(".triga"), "--labels", labels)

@@ -1,5 +1,7 @@
 #include "base/os/real_path.h"
 
+#include <sys/stat.h>
+
 #include <climits>
 #include <cstdlib>
 
@@ -19,7 +21,10 @@ std::string RealPathOrSame(const std::string& path) {
 }
 
 bool IsSameFile(const std::string& a, const std::string& b) {
-  return !a.empty() && RealPathOrSame(a) == RealPathOrSame(b);
+  struct stat first{};
+  struct stat second{};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }
 
 }  // namespace triga::os

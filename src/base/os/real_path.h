@@ -10,7 +10,7 @@ std::string RealPath(const std::string& path);
 /// `path` without links or dots, or as it is if nothing is there.
 std::string RealPathOrSame(const std::string& path);
 
-/// Whether two paths lead to one name, so that replacing the file at either would lose the other. False for empty ones.
+/// Whether two paths lead to one existing file, by whatever links or spelling.
 bool IsSameFile(const std::string& a, const std::string& b);
 
 }  // namespace triga::os

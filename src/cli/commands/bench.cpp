@@ -116,7 +116,8 @@ class BenchCommand : public Command {
   }
 
   const std::string& FreePath(const std::string& path, const std::string& other_output) const {
-    if (os::IsSameFile(path, model_.path) || os::IsSameFile(path, other_output) || inputs_.Names(path)) {
+    if (path == other_output || os::IsSameFile(path, model_.path) || os::IsSameFile(path, other_output) ||
+        inputs_.Names(path)) {
       FailForPathGivenTwice(path);
     }
     return path;
